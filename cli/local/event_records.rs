@@ -74,11 +74,11 @@ fn core(stack: &StackInfo) -> Result<Core> {
         work: table("WorkTable")?,
         wakes: table("WakeTable")?,
     };
-    Ok(Core {
-        tables: Arc::new(Dynamo::new(&config, names)),
-        host: Arc::new(Process::new(String::new())),
-        policy: Policy::new(&Parameters::default())?,
-    })
+    Ok(Core::new(
+        Arc::new(Dynamo::new(&config, names)),
+        Arc::new(Process::new(String::new())),
+        Policy::new(&Parameters::default())?,
+    ))
 }
 
 fn queued_email(

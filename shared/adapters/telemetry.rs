@@ -42,8 +42,14 @@ fn print_line(line: &Value) {
 /// `record_id` follows a record through every function. The stock formatter nests them.
 struct FlatJson;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn name_a_record(&self) -> bool {
+        self.0.contains_key("record_id")
+    }
+}
 
 impl Visit for Fields {
     fn record_debug(&mut self, field: &Field, value: &dyn std::fmt::Debug) {
@@ -77,19 +83,21 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for FlatJson {
     }
 
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
-        let mut line = Fields::default();
-        for span in context.event_scope(event).into_iter().flat_map(|scope| scope.from_root()) {
-            line.0
-                .extend(span.extensions().get::<Fields>().into_iter().flat_map(|it| it.0.clone()));
+        let spans = context.event_scope(event).into_iter().flat_map(|scope| scope.from_root());
+        let mut layers: Vec<Fields> =
+            spans.filter_map(|span| span.extensions().get().cloned()).collect();
+        let mut own = Fields::default();
+        event.record(&mut own);
+        // Every delivery writes routine lines, and logs are billed by the byte. So those leave out
+        // the request or the invocation that the record came with.
+        let is_about_a_record = own.name_a_record() || layers.iter().any(Fields::name_a_record);
+        if *event.metadata().level() == Level::INFO && is_about_a_record {
+            layers.retain(Fields::name_a_record);
         }
-        event.record(&mut line);
-        // Every delivery writes routine lines, and logs are billed by the byte.
-        if *event.metadata().level() == Level::INFO && line.0.contains_key("record_id") {
-            line.0.remove("request_id");
-        }
-        line.0.insert("timestamp".into(), now().to_string().into());
-        line.0.insert("level".into(), event.metadata().level().as_str().into());
-        print_line(&Value::Object(line.0));
+        let mut line: Map<_, _> = layers.into_iter().chain([own]).flat_map(|it| it.0).collect();
+        line.insert("timestamp".into(), now().to_string().into());
+        line.insert("level".into(), event.metadata().level().as_str().into());
+        print_line(&Value::Object(line));
     }
 }
 

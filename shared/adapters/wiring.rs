@@ -63,7 +63,7 @@ impl Wiring {
             wakes: required("WAKE_TABLE")?,
         };
         let tables = Arc::new(Dynamo::new(&aws, names));
-        Ok(Wiring { core: Core { tables, host: process.clone(), policy }, process, aws })
+        Ok(Wiring { core: Core::new(tables, process.clone(), policy), process, aws })
     }
 
     pub fn dispatcher(&self) -> anyhow::Result<Dispatcher> {

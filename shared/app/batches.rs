@@ -57,17 +57,18 @@ pub async fn submit(
         }
     }
 
-    let keys: BTreeSet<Key> = firsts.iter().flat_map(|(_, item)| item.keys()).collect();
+    let keys_of_each: Vec<Vec<Key>> = firsts.iter().map(|(_, item)| item.keys()).collect();
+    let keys = BTreeSet::from_iter(keys_of_each.iter().flatten().cloned());
     let settings = core.read(&Vec::from_iter(keys)).await?;
     let mut commits = Vec::new();
-    for (position, item) in &firsts {
-        let known = settings.only(&item.keys());
+    for ((position, item), keys) in firsts.iter().zip(&keys_of_each) {
+        let known = settings.only(keys);
         commits.push(async move { (*position, commit(core, item, known, last_start).await) });
     }
     results
         .extend(stream::iter(commits).buffer_unordered(COMMITS_AT_ONCE).collect::<Vec<_>>().await);
 
-    // These go afterwards and in turn, so that of two items with one key the earlier always wins.
+    // These go afterwards and in turn, so that of two items with one key the earlier is tried first.
     for (position, item) in &repeats {
         results.push((*position, commit(core, item, Snapshot::default(), last_start).await));
     }

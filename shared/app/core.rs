@@ -43,9 +43,19 @@ pub struct Core {
     pub tables: Arc<dyn Tables>,
     pub host: Arc<dyn Host>,
     pub policy: Policy,
+    patience_for_reads: Patience,
 }
 
 impl Core {
+    pub fn new(tables: Arc<dyn Tables>, host: Arc<dyn Host>, policy: Policy) -> Core {
+        Core { tables, host, policy, patience_for_reads: Patience::NONE }
+    }
+
+    /// A core in which each read and each query waits out an outage by itself.
+    pub(super) fn patient(&self, patience_for_reads: Patience) -> Core {
+        Core { patience_for_reads, ..self.clone() }
+    }
+
     pub fn context(&self) -> RuleContext<'_> {
         let random = self.host.random();
         let random = u128::from_be_bytes(std::array::from_fn(|index| random[index]));
@@ -57,21 +67,11 @@ impl Core {
     }
 
     pub async fn read(&self, keys: &[Key]) -> Result<Snapshot, Outage> {
-        let found = if keys.is_empty() { Vec::new() } else { self.tables.read(keys).await? };
+        let found = match keys {
+            [] => Vec::new(),
+            keys => self.patience_for_reads.retry(&*self.host, || self.tables.read(keys)).await?,
+        };
         Ok(Snapshot::of(keys, found, self.host.now()))
-    }
-
-    pub(super) async fn read_patiently(
-        &self,
-        keys: &[Key],
-        mut patience: Patience,
-    ) -> Result<Snapshot, Outage> {
-        loop {
-            match self.read(keys).await {
-                Ok(read) => return Ok(read),
-                Err(outage) => patience.wait_out(outage, &*self.host).await?,
-            }
-        }
     }
 
     /// One item, or a refusal that says there is no such thing.
@@ -80,7 +80,8 @@ impl Core {
     }
 
     pub async fn query(&self, query: &Query) -> Result<Rows<Row>, Outage> {
-        let Rows { rows, more } = self.tables.query(query).await?;
+        let Rows { rows, more } =
+            self.patience_for_reads.retry(&*self.host, || self.tables.query(query)).await?;
         let rows: Option<_> = rows.into_iter().map(|row| Row::decode(query.index, row)).collect();
         let foreign = || Outage::new("the table holds an item whose keys are not ours");
         Ok(Rows { rows: rows.ok_or_else(foreign)?, more })

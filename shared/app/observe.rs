@@ -27,8 +27,7 @@ pub fn committed(host: &dyn Host, write: &Write) {
 }
 
 fn accepted(host: &dyn Host, record: &impl Sendable) {
-    // Without the request's own fields, which a batch would repeat a hundred times.
-    tracing::info!(parent: None, workspace = %record.workspace(), record_id = %record.id(), "accepted");
+    tracing::info!(workspace = %record.workspace(), record_id = %record.id(), "accepted");
     host.measure(Metric::Accepted, 1);
 }
 

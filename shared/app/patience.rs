@@ -28,6 +28,20 @@ impl Patience {
         Patience { until: Some(time), failures: 0 }
     }
 
+    /// Makes `call` until it is answered, or gives its outage back.
+    pub async fn retry<T, Call: Future<Output = Result<T, Outage>>>(
+        mut self,
+        host: &dyn Host,
+        call: impl Fn() -> Call,
+    ) -> Result<T, Outage> {
+        loop {
+            match call().await {
+                Ok(answer) => return Ok(answer),
+                Err(outage) => self.wait_out(outage, host).await?,
+            }
+        }
+    }
+
     /// Returns when it is time to try again, or gives the outage back.
     pub async fn wait_out(&mut self, outage: Outage, host: &dyn Host) -> Result<(), Outage> {
         let Some(until) = self.until.filter(|_| !outage.is_lasting) else { return Err(outage) };

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use super::patience::Patience;
-use super::ports::{Outage, Rows, Workers};
+use super::ports::Workers;
 use super::{Core, Error};
 use crate::domain::time::Time;
 use crate::domain::work::Job;
 use crate::store::key::Key;
-use crate::store::list::{Query, Row};
 
 /// A recovery leaves a longer wait to the schedule.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -58,15 +57,9 @@ impl Shift<'_> {
         Ok(Left::Unfinished)
     }
 
-    /// For a step of many queries. If one failure began it again, it might never end under throttling.
-    pub async fn query(&self, query: &Query) -> Result<Rows<Row>, Outage> {
-        let mut patience = self.patience();
-        loop {
-            match self.core.query(query).await {
-                Ok(rows) => return Ok(rows),
-                Err(outage) => patience.wait_out(outage, &*self.core.host).await?,
-            }
-        }
+    /// For a step of many reads. If one failure began it again, it might never end under throttling.
+    pub fn patient_core(&self) -> Core {
+        self.core.patient(self.patience())
     }
 
     pub fn patience(&self) -> Patience {

@@ -1,30 +1,28 @@
-//! What producers, operators, admins and applications do, through the real application.
+//! What can be done in a history, and how staff, tenants and applications do it, through the real application.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::erasures;
 use fastrand::Rng;
-use rhythm::app::access::{Admin, CanManage, CanSend, Hq, Operator, Permission, Tenant};
-use rhythm::app::batches::{self, Submission};
+use rhythm::app::access::{Admin, CanManage, Hq, Operator, Permission, Tenant};
 use rhythm::app::destinations::{self, Settings};
 use rhythm::app::health::{self, Switch};
 use rhythm::app::ports::Host;
 use rhythm::app::{Core, Error, accounts, intake, obligations, remedies};
 use rhythm::domain::access::{Role, Scope};
 use rhythm::domain::address::NamedAddress;
-use rhythm::domain::content::{Content, Json};
+use rhythm::domain::content::Json;
 use rhythm::domain::delivery::Delivery;
-use rhythm::domain::delivery::intake::{Audience, Notification, Recipient};
 use rhythm::domain::delivery::recover::Remedy;
 use rhythm::domain::destination::{FlowChange, Needs, Terms};
-use rhythm::domain::ids::{DestinationName, NotificationId, WorkspaceId};
+use rhythm::domain::event::Pattern;
+use rhythm::domain::ids::{DestinationName, WorkspaceId};
 use rhythm::domain::lane::pause::Party;
 use rhythm::domain::limits::LONGEST_HOLD;
+use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Statement, Status};
 use rhythm::domain::obligation::intervene::Ending;
-use rhythm::domain::obligation::{Obligation, Registration};
 use rhythm::domain::sending::Sendable;
 use rhythm::domain::time::DAY;
 use rhythm::domain::workspace;
@@ -32,19 +30,16 @@ use rhythm::store::key::{Family, Key};
 
 use super::monitor::{key_of, stored};
 use super::ports::Ports;
-use super::storage_rules;
-use super::world::{Event, START, World};
+use super::world::{Event, World};
+use super::{erasures, producers, storage_rules};
 use crate::domain::access::directory;
 use crate::domain::fixtures::{BY_APPLICATION, BY_SOMEONE, BY_STAFF, named};
-use rhythm::domain::event::Pattern;
 
 /// The first of each are those of the frozen samples.
 pub const WORKSPACES: [&str; 2] = ["acme", "south"];
 pub const DESTINATIONS: [&str; 2] = ["ok", "down"];
 
-/// Notifications with this number and above also go by email.
-pub const FIRST_MAIL: u64 = 500;
-const HOUR: Duration = Duration::from_secs(3600);
+pub const HOUR: Duration = Duration::from_secs(3600);
 pub const SHORTEST_HOLD: Duration = Duration::from_secs(60);
 const REASON: &str = "Simulated";
 
@@ -101,8 +96,8 @@ pub fn application_receives(world: &mut World, key: &Key, generation: u32) {
 pub async fn perform(ports: Arc<Ports>, act: Act) {
     let (core, mut rng) = (ports.core(), ports.world.lock().rng.fork());
     let outcome = match &act {
-        Act::Notify(number) => notify(&ports, *number, &mut rng).await,
-        Act::Register(number) => register(&ports, *number).await,
+        Act::Notify(number) => producers::notify(&ports, *number, &mut rng).await,
+        Act::Register(number) => producers::register(&ports, *number).await,
         Act::Acknowledge(key, status, generation) => {
             acknowledge(&ports, key, *status, *generation, &mut rng).await
         }
@@ -134,7 +129,9 @@ pub async fn perform(ports: Arc<Ports>, act: Act) {
             Ok(tenant) => intake::test_send(&core, &tenant, name, None).await.map(drop),
             Err(error) => Err(error),
         },
-        Act::Send(workspace, name, reference) => send(&ports, workspace, name, reference).await,
+        Act::Send(workspace, name, reference) => {
+            producers::send(&ports, workspace, name, reference).await
+        }
         Act::DeleteDestination(workspace, name) => match tenant(&ports, workspace).await {
             Ok(tenant) => destinations::delete(&core, &tenant, name).await,
             Err(error) => Err(error),
@@ -255,101 +252,6 @@ async fn switch(
     let (operator, tenant) = (staff::<Operator>(), tenant::<CanManage>(ports, workspace).await?);
     let pauser = if by == Party::Hq { operator.pauser(workspace) } else { tenant.pauser() };
     health::switch(&ports.core(), &pauser, name, to, Some(REASON)).await.map(drop)
-}
-
-async fn send(
-    ports: &Arc<Ports>,
-    workspace: &WorkspaceId,
-    name: &DestinationName,
-    reference: &str,
-) -> Result<(), Error> {
-    let request = Notification {
-        to: Audience::Listed(vec![Recipient { destination: name.clone(), address: None }]),
-        event_type: None,
-        content: Content::plain(text_of(reference)),
-        reference: Some(reference.to_owned()),
-        send_by: None,
-    };
-    intake::submit(&ports.core(), &tenant(ports, workspace).await?, &request, None).await.map(drop)
-}
-
-/// What the request with this number carries. One in four is too large to stay in its record.
-pub fn text_of(number: &str) -> String {
-    let is_large = number.parse().is_ok_and(|number: u64| number % 8 >= 6);
-    format!("{number} ").repeat(if is_large { 400 } else { 1 })
-}
-
-pub fn address_of(number: u64) -> String {
-    format!("reader{}@example.org", number % 4)
-}
-
-async fn producer(ports: &Arc<Ports>, number: u64) -> Result<Tenant<CanSend>, Error> {
-    tenant(ports, &named(WORKSPACES[number as usize % 2])).await
-}
-
-async fn notify(ports: &Arc<Ports>, number: u64, rng: &mut Rng) -> Result<(), Error> {
-    let hooks = &DESTINATIONS[..if number.is_multiple_of(3) { 2 } else { 1 }];
-    let mut recipients =
-        Vec::from_iter(hooks.iter().map(|it| Recipient { destination: named(it), address: None }));
-    if number >= FIRST_MAIL {
-        recipients.truncate(usize::from(number.is_multiple_of(3)));
-        recipients
-            .push(Recipient { destination: named("mail"), address: Some(address_of(number)) });
-    }
-    let reference = number.to_string();
-    let request = Notification {
-        to: Audience::Listed(recipients.clone()),
-        event_type: None,
-        content: Content::plain(text_of(&reference)),
-        reference: Some(reference.clone()),
-        send_by: number.is_multiple_of(5).then(|| START + HOUR),
-    };
-    let producer = producer(ports, number).await?;
-    let accepted: Vec<Key> = if rng.u8(..4) == 0 {
-        let id = submit_twice_in_a_batch(ports, &producer, &request, &reference).await?;
-        let positions = 0..id.recipients().unwrap();
-        positions.map(|position| Key::delivery(producer.id(), &id.delivery(position))).collect()
-    } else {
-        let (_, deliveries) =
-            intake::submit(&ports.core(), &producer, &request, Some(&reference)).await?;
-        deliveries.iter().map(|it| Key::dispatched(&it.record.dispatch())).collect()
-    };
-    let monitor = &mut ports.world.lock().monitor;
-    monitor.require(accepted.len() == recipients.len(), || {
-        format!("I1: notification {number} is missing a delivery")
-    });
-    monitor.accepted.extend(accepted);
-    Ok(())
-}
-
-async fn submit_twice_in_a_batch(
-    ports: &Arc<Ports>,
-    producer: &Tenant<CanSend>,
-    request: &Notification,
-    key: &str,
-) -> Result<NotificationId, Error> {
-    let item = || Ok(Submission { request: request.clone(), idempotency_key: Some(key.into()) });
-    let results = batches::submit(&ports.core(), producer, &[item(), item()]).await?;
-    let (first, second) = (results[0].as_ref(), results[1].as_ref());
-    if let (Ok(first), Ok(second)) = (first, second) {
-        let is_one = first.id == second.id && second.is_repeat;
-        ports.world.lock().monitor.require(is_one, || format!("I1: {key} was accepted twice"));
-    }
-    first.or(second).map(|it| it.id.clone()).map_err(Error::clone)
-}
-
-async fn register(ports: &Arc<Ports>, number: u64) -> Result<(), Error> {
-    let reference = number.to_string();
-    let request = Registration {
-        destination: named(DESTINATIONS[number as usize / 2 % 2]),
-        payload: Json::try_from(format!("\"{}\"", text_of(&reference))).unwrap(),
-        reference,
-    };
-    let shown =
-        obligations::register(&ports.core(), &producer(ports, number).await?, &request, None)
-            .await?;
-    ports.world.lock().monitor.accepted.insert(Key::dispatched(&shown.record.dispatch()));
-    Ok(())
 }
 
 async fn acknowledge(

@@ -20,9 +20,10 @@ use rhythm::store::content::Placement;
 use rhythm::store::item::Item;
 use rhythm::store::key::{Family, Key};
 
-use super::actors::{self, Act, FIRST_MAIL, WORKSPACES, staff, tenant};
+use super::actors::{self, Act, WORKSPACES, staff, tenant};
 use super::monitor::{Commit, items, stored};
 use super::ports::Ports;
+use super::producers::{FIRST_MAIL, address_of};
 use super::world::{Event, START, World};
 use crate::domain::fixtures::named;
 
@@ -73,7 +74,7 @@ pub fn resend_at_times(world: &mut World) {
 pub async fn erase(ports: &Arc<Ports>, number: u64) -> Result<(), Error> {
     let workspace = named(WORKSPACES[number as usize % 2]);
     let subject = match number >= FIRST_MAIL {
-        true => Subject::named(&workspace, Some(&actors::address_of(number)), None)?,
+        true => Subject::named(&workspace, Some(&address_of(number)), None)?,
         false => Subject::Reference(number.to_string()),
     };
     erasures::start(&ports.core(), &**ports, &tenant(ports, &workspace).await?, &subject, None)

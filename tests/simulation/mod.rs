@@ -14,6 +14,7 @@ mod monitor;
 mod opening;
 mod outcomes;
 pub mod ports;
+mod producers;
 mod providers;
 pub mod queues;
 mod recoveries;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::actors::FIRST_MAIL;
 use super::erasures;
 use futures::FutureExt;
 use rhythm::app::health::Switch;
@@ -17,6 +16,7 @@ use rhythm::store::work::WorkRow;
 
 use super::actors::{self, Act, DESTINATIONS, WORKSPACES};
 use super::ports::{Ports, enqueue};
+use super::producers::FIRST_MAIL;
 use super::storage_rules::LATER;
 use super::strain;
 use super::tables::decoded;

@@ -82,7 +82,7 @@ impl Ports {
     }
 
     pub fn core(self: &Arc<Ports>) -> Core {
-        Core { tables: self.clone(), host: self.clone(), policy: self.world.lock().policy.clone() }
+        Core::new(self.clone(), self.clone(), self.world.lock().policy.clone())
     }
 
     /// Lets everyone else run for `delay`.

@@ -14,8 +14,8 @@ use rhythm::store::format::Format;
 use rhythm::store::item::{Item, PackedContent};
 use rhythm::store::key::{Family, Key};
 
-use super::actors::text_of;
 use super::monitor::Commit;
+use super::producers::text_of;
 use super::world::World;
 use rhythm::domain::ids::DestinationName;
 

@@ -50,18 +50,16 @@ impl Seeder {
         let credentials = Credentials::new("test", "test", None, None, "local");
         let aws = aws::config("us-east-1".into(), credentials, Some(endpoint.into()), client);
         let resource = |name: &str| stack["resources"][name].as_str().unwrap().to_owned();
-        let core = Core {
-            tables: Arc::new(Dynamo::new(
-                &aws,
-                TableNames {
-                    records: resource("RecordsTable"),
-                    work: resource("WorkTable"),
-                    wakes: resource("WakeTable"),
-                },
-            )),
-            host: Arc::new(Process::new(String::new())),
-            policy: Policy::new(&Parameters::default()).unwrap(),
+        let names = TableNames {
+            records: resource("RecordsTable"),
+            work: resource("WorkTable"),
+            wakes: resource("WakeTable"),
         };
+        let core = Core::new(
+            Arc::new(Dynamo::new(&aws, names)),
+            Arc::new(Process::new(String::new())),
+            Policy::new(&Parameters::default()).unwrap(),
+        );
         let (dynamo, sealer) =
             (aws_sdk_dynamodb::Client::new(&aws), Sealer::new(&aws, resource("SecretsKey")));
         Seeder { dynamo, sealer, core, table: resource("RecordsTable"), aws }

@@ -43,7 +43,7 @@ pub struct Options {
     /// Count what would be done, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// The recovery acts on at most this many a second
+    /// The recovery acts on at most this many a second, and never on more than 10,000
     #[arg(long, value_name = "N", default_value = "100")]
     rate: NonZeroU32,
     /// Do not ask before starting

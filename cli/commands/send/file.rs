@@ -24,7 +24,8 @@ use crate::output::{self, Column, Output};
 
 /// A batch goes once it has this much, which leaves room for its last line and for the keys.
 const FULL_BYTES: usize = BATCH_BYTES / 2;
-const TRIES: u64 = 4;
+/// How often a line is offered to a server that answers the batch, but is too busy for that line.
+const OFFERS: u64 = 4;
 const SAFE_TO_REPEAT: &str = "for 24 hours, the same command sends only what has not been accepted";
 
 const RESULT: &[Column<LineResult>] = &[
@@ -148,7 +149,7 @@ impl Sending<'_> {
 
     /// Leaves nothing pending. What the server was too busy to take is offered again.
     async fn send(&mut self, pending: &mut Pending) -> Result<()> {
-        for tried in 0..TRIES {
+        for tried in 0..OFFERS {
             if pending.lines.is_empty() {
                 break;
             }
@@ -158,7 +159,7 @@ impl Sending<'_> {
             let results: BatchResults = self.api.post_repeatable(pending.path, batch).await?;
             ensure!(results.items.len() == lines.len(), NOT_UNDERSTOOD);
             for ((number, item), result) in lines.into_iter().zip(results.items) {
-                if result.status == StatusCode::SERVICE_UNAVAILABLE && tried + 1 < TRIES {
+                if result.status == StatusCode::SERVICE_UNAVAILABLE && tried + 1 < OFFERS {
                     pending.lines.push((number, item));
                 } else {
                     self.note(number, result);

@@ -136,7 +136,8 @@ impl Consumer {
     ) -> Result<Snapshot, Outage> {
         let keys: Vec<_> =
             batch.iter().filter_map(Received::dispatch).map(Key::dispatched).collect();
-        let mut loaded = self.core.read_patiently(&keys, self.before_sending(deadline)).await?;
+        let core = self.core.patient(self.before_sending(deadline));
+        let mut loaded = core.read(&keys).await?;
         let mut further = Vec::new();
         for received in batch {
             further.extend(received.lane::<T>(&loaded).iter().flat_map(lanes::keys));
@@ -146,10 +147,10 @@ impl Consumer {
                 further.extend(stored.content_key());
             }
         }
-        loaded.merge(self.core.read_patiently(&further, self.before_sending(deadline)).await?);
+        loaded.merge(core.read(&further).await?);
         let awaiting = batch.iter().filter_map(|received| received.awaiting::<T>(&loaded));
         let for_mail: Vec<_> = awaiting.flat_map(|record| mail::keys(record, &loaded)).collect();
-        loaded.merge(self.core.read_patiently(&for_mail, self.before_sending(deadline)).await?);
+        loaded.merge(core.read(&for_mail).await?);
         Ok(loaded)
     }
 

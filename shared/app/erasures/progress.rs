@@ -36,7 +36,7 @@ pub(super) async fn commit<T>(
     mut rule: impl FnMut(&mut Erasure, &Snapshot, &RuleContext) -> Result<Decision<T>, Error>,
 ) -> Result<Option<T>, Error> {
     let keys = [keys, std::slice::from_ref(&shift.key)].concat();
-    let mut known = shift.core.read_patiently(&keys, shift.patience()).await?;
+    let mut known = shift.patient_core().read(&keys).await?;
     let committed = shift.core.decide_on(&mut known, Patience::NONE, |read, context| {
         let Some(before) = own(shift, read)? else { return Ok(Decision::answer(None)) };
         let mut next = before.clone();

@@ -84,7 +84,7 @@ async fn next_page(
     erasure: &Erasure,
 ) -> Result<Option<(Vec<Row>, Bookmark)>, Error> {
     for query in erasing::rest_of_pass(erasure) {
-        let rows = shift.query(&query).await?.rows;
+        let rows = shift.patient_core().query(&query).await?.rows;
         if let Some(position) = rows.last().map(|last| last.position.clone()) {
             return Ok(Some((rows, Bookmark { partition: query.partition, position })));
         }

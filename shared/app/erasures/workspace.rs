@@ -50,7 +50,8 @@ pub(super) async fn clear(
 async fn thin_lane(shift: &Shift<'_>, key: &Key) -> Result<bool, Error> {
     let Ok(destination) = key.id.parse() else { return Ok(false) };
     let lane = LaneId { workspace: key.workspace.clone(), destination };
-    let rows = shift.query(&Query::lane(&lane, Pick::Oldest, ROWS_TO_DELETE)).await?.rows;
+    let rows =
+        shift.patient_core().query(&Query::lane(&lane, Pick::Oldest, ROWS_TO_DELETE)).await?.rows;
     let keys: Vec<_> = rows.into_iter().map(|row| row.key).collect();
     delete(shift, &keys).await?;
     Ok(!keys.is_empty())

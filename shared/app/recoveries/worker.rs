@@ -143,7 +143,8 @@ impl Worker<'_> {
                     return Ok(Vec::new());
                 };
                 let (lines, next) =
-                    survey::lines(core, recovery, cursor.as_deref(), picked).await?;
+                    survey::lines(&self.shift.patient_core(), recovery, cursor.as_deref(), picked)
+                        .await?;
                 let new = recovery.surveyed(lines, next, now());
                 return Ok(new.into_iter().map(|sheet| Write::Create(sheet.into())).collect());
             }

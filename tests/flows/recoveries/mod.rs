@@ -4,6 +4,7 @@ mod crashes;
 mod dead_letters;
 mod findings;
 mod looking;
+mod throttling;
 mod trials;
 
 use std::collections::BTreeMap;
