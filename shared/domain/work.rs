@@ -1,9 +1,14 @@
 //! Work for the queues. It names one dispatch of one record, and carries no content.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::ids::{DestinationName, ErasureId, RecordId, RecoveryId, WorkspaceId};
 use super::time::Time;
+
+/// Twice what two clocks may differ by, since a wake that is wrongly passed over leaves its row unfound.
+const CLEARLY_EARLIER: Duration = Duration::from_secs(60);
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
@@ -72,6 +77,13 @@ pub struct Wake {
     pub token: String,
     /// Set if it announces a new row, to that row's place.
     pub held_since: Option<Time>,
+}
+
+impl Wake {
+    /// Whether its row was in an earlier workspace of this name, and was erased with that.
+    pub fn is_from_before(&self, workspace_created_at: Time) -> bool {
+        self.held_since.is_some_and(|since| since + CLEARLY_EARLIER < workspace_created_at)
+    }
 }
 
 /// What the `recover` function carries out, a step at a time.

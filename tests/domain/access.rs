@@ -6,9 +6,9 @@ use rhythm::domain::access::{ApiKey, Directory, Role, Scope, Staff};
 use rhythm::domain::change::Change;
 use rhythm::domain::destination::Identity;
 use rhythm::domain::refusal::{Code, Refusal};
+use rhythm::domain::session::Credential;
 
 use super::fixtures::*;
-use rhythm::domain::session::Credential;
 
 pub fn issue(
     scopes: &[Scope],
@@ -204,4 +204,18 @@ fn the_actor_is_the_most_readable_name_in_an_access_token() {
         let actor = admit(&directory(), &claims, Role::HqViewer).map(|staff| staff.actor);
         assert_eq!(actor, expected.map(str::to_owned));
     }
+}
+
+#[test]
+fn someone_who_has_been_let_in_can_be_asked_for_a_higher_role() {
+    let operator = Staff { actor: "ann".into(), role: Role::HqOperator };
+    let has = |role| operator.require(role).is_ok();
+    assert_eq!([Role::HqViewer, Role::HqOperator, Role::HqAdmin].map(has), [true, true, false]);
+}
+
+#[test]
+fn a_group_with_a_colon_stays_within_its_list() {
+    let directory = Directory { roles_claim: "realm.roles".into(), ..directory() };
+    let claims = [("sub", "1"), ("realm", "map[other:[a roles:hq-admin b] roles:[c:d hq-viewer]]")];
+    assert_eq!(admit(&directory, &claims, Role::HqViewer).unwrap().role, Role::HqViewer);
 }

@@ -1,8 +1,11 @@
 //! Workspaces, and the grants under which HQ may read their content.
 
 use rhythm::domain::change::{Change, Effect};
+use rhythm::domain::destination::Destination;
 use rhythm::domain::grant::{Grant, Grants, NewGrant};
+use rhythm::domain::ids::RecoveryId;
 use rhythm::domain::refusal::{Code, Refusal};
+use rhythm::domain::senders::{Binding, SenderName};
 use rhythm::domain::workspace::Status::{Operational, Suspended};
 use rhythm::domain::workspace::{Amendment, Workspace};
 
@@ -111,4 +114,74 @@ fn a_workspace_has_at_most_25_live_grants_and_expired_ones_make_way() {
     let full = (0..25).fold(none(), |it, second| grant(&it, &request, second).unwrap().0.next);
     assert_eq!(grant(&full, &request, 99).unwrap_err().code, Code::WrongState);
     assert_eq!(grant(&full, &request, 100).unwrap().0.next.grants.len(), 25);
+}
+
+#[test]
+fn an_audit_entry_is_found_by_each_record_that_it_is_about() {
+    let granted = grant(&none(), &request(60, None), 0).unwrap().0.next;
+    let read = granted.disclose(&["dlv_1", "dlv_2"], "ann", &at(0)).unwrap();
+    assert_eq!(Vec::from_iter(read.subjects()), ["dlv_1", "dlv_2"]);
+
+    let failed = abandoned();
+    let finding = &failed.open_finding.as_ref().unwrap().id;
+    let resolved = audits_among(&failed.resolve(finding, OPERATOR, &at(DAY)).unwrap().0.also);
+    assert_eq!(Vec::from_iter(resolved[0].subjects()), [finding.as_ref(), failed.id.as_ref()]);
+}
+
+fn senders(names: &[&str]) -> Vec<SenderName> {
+    SenderName::list(&Vec::from_iter(names.iter().map(|it| it.to_string()))).unwrap()
+}
+
+#[test]
+fn a_workspace_sends_from_its_own_senders_or_if_it_has_none_from_any_that_is_free() {
+    let bound = Workspace { senders: senders(&["acme.example"]), ..acme() };
+    let to = |id| Binding { sender: bound.senders[0].clone(), workspace: named(id) };
+    let may_send = |it: &Workspace| {
+        [None, Some(&to("acme")), Some(&to("other"))]
+            .map(|binding| it.require_sender(binding).is_ok())
+    };
+    assert_eq!([may_send(&acme()), may_send(&bound)], [[true, true, false], [false, true, false]]);
+}
+
+#[test]
+fn a_change_of_senders_is_audited_and_a_suspension_keeps_its_start() {
+    let save = |before: &Workspace, senders, second| {
+        let amendment = Amendment { name: "Acme", status: Some(Suspended), senders };
+        Workspace::save(Some(before), &before.id, &amendment, OPERATOR, &at(second))
+    };
+    let bound = save(&acme(), Some(senders(&["b.example", "A@c.example"])), 10).unwrap();
+    let kept = save(&bound.next, None, 20).unwrap();
+    let freed = save(&kept.next, Some(Vec::new()), 30).unwrap();
+    assert_eq!(freed.next.suspended_since(), Some(time(10)));
+    assert_eq!(
+        [bound, kept, freed].map(|it| audits_among(&it.also).remove(0).reason.unwrap()),
+        ["; senders: a@c.example, b.example", "", "; senders: none"]
+            .map(|senders| format!("status: suspended{senders}; checked by phone"))
+    );
+    let leaving = Workspace { is_being_erased: true, ..suspended() };
+    assert_eq!(save(&leaving, None, 40).unwrap_err().code, Code::WrongState);
+}
+
+#[test]
+fn a_workspace_runs_at_most_five_recoveries_at_once() {
+    let ids =
+        |count| Vec::from_iter((0..count).map(|it| named::<RecoveryId>(&format!("rec_{it}"))));
+    let with_a_fifth = |at_work| acme().with_recovery(&ids(5)[4], at_work).map(|it| it.recoveries);
+    assert_eq!([with_a_fifth(ids(4)), with_a_fifth(ids(5))], [Ok(ids(5)), Ok(ids(5))]);
+    assert_eq!(with_a_fifth(ids(6)).unwrap_err().code, Code::WrongState);
+}
+
+#[test]
+fn a_workspace_has_at_most_25_subscribers_and_each_once() {
+    let subscribe = |workspace: Workspace, number| {
+        let name = named(&format!("d{number}"));
+        let to = subscribed(Destination { name, ..webhook() }, &["*"]);
+        workspace.with_subscriber(&to.name, to.subscriber())
+    };
+    let full = (0..25).chain([3]).try_fold(acme(), subscribe).unwrap();
+    assert_eq!(
+        full.with_subscriber(&named("d3"), webhook().subscriber()).unwrap().subscribers.len(),
+        24
+    );
+    assert_eq!(invalid_field(subscribe(full, 25)), Some("event_types".into()));
 }

@@ -99,3 +99,15 @@ fn a_message_comes_back_just_after_its_send_by_rather_than_hours_later() {
         assert_eq!(kept(Disposition::back_off(3, None, Some(time(send_by)), &at(0))), expected);
     }
 }
+
+#[test]
+fn a_retrys_turn_only_lengthens_its_wait_and_never_past_its_send_by() {
+    let wait = |turn, send_by: Option<i64>| {
+        kept(Disposition::Keep { seconds: 15 }.not_before(time(turn), send_by.map(time), &at(0)))
+    };
+    assert_eq!(
+        [wait(5, None), wait(50, None), wait(50, Some(40)), wait(DAY, None)],
+        [15, 50, 40, 21_600]
+    );
+    assert_eq!(Disposition::Delete.not_before(time(50), None, &at(0)), Disposition::Delete);
+}

@@ -106,3 +106,23 @@ fn text_is_cut_between_characters_and_within_its_limit() {
         assert_eq!(cut(text, bytes), expected);
     }
 }
+
+#[test]
+fn json_is_equal_only_as_written_and_only_null_is_null() {
+    assert!(json("[1]") == json("[1]") && json("[1]") != json("[ 1]"));
+    assert_eq!(["null", "\"null\""].map(|text| json(text).is_null()), [true, false]);
+}
+
+#[test]
+fn an_unsubscribe_url_is_https_and_fits_on_one_header_line() {
+    let refused_field = |url: String| {
+        let mut content = Content::plain("Hello");
+        content.mail.unsubscribe_url = Some(url);
+        invalid_field(content.check())
+    };
+    let of_length = |bytes| format!("{:a<bytes$}", "https://a.example/");
+    assert_eq!(refused_field(of_length(868)), None);
+    for bad in [of_length(869), "http://a.example/".into()] {
+        assert_eq!(refused_field(bad), Some("unsubscribe_url".into()));
+    }
+}

@@ -219,3 +219,11 @@ fn a_summary_is_derived_from_its_deliveries() {
         assert_eq!(Summary::of(&all), Summary { state, total: all.len(), pending, sent, failed });
     }
 }
+
+#[test]
+fn a_delivery_that_has_ended_is_kept_for_30_days_unless_it_waits_for_an_operator() {
+    let queued = delivery();
+    let kept =
+        [delivered(&queued), rejected(&queued), exhausted(&queued)].map(|it| it.keep_until());
+    assert_eq!(kept, [Some(time(30 * DAY + 10)), Some(time(30 * DAY + 10)), None]);
+}

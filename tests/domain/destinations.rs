@@ -1,7 +1,12 @@
 //! Saving a destination, rotating its secret, and the addresses that it takes.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rhythm::domain::address::mailbox;
+use rhythm::domain::content::Content;
+use rhythm::domain::delivery::Delivery;
 use rhythm::domain::destination::{Destination, Identity, Needs, Rotation, Sealed, Secrets, Terms};
+use rhythm::domain::destination::{Flow, FlowChange, check_signing_secret};
+use rhythm::domain::outgoing::AsOutgoing;
 use rhythm::domain::refusal::Code;
 
 use super::fixtures::*;
@@ -10,14 +15,9 @@ const URL: Needs = Needs { url: true, token: false, signing: false };
 const SIGNED: Needs = Needs { signing: true, ..URL };
 const TOKEN: Needs = Needs { url: false, token: true, signing: false };
 
-fn slack_hook() -> Destination {
-    let secrets = Secrets { url: sealed("url"), ..Secrets::default() };
-    Destination { channel: "slack".into(), secrets, ..webhook() }
-}
-
 fn slack_bot() -> Destination {
     let secrets = Secrets { token: sealed("token"), ..Secrets::default() };
-    Destination { channel_id: Some("C1".into()), origin: None, secrets, ..slack_hook() }
+    Destination { channel_id: Some("C1".into()), origin: None, secrets, ..chat_hook() }
 }
 
 fn without_secrets(destination: Destination) -> Destination {
@@ -41,7 +41,7 @@ fn rotate(destination: &Destination, secret: &str, overlap_seconds: Option<u64>)
 
 #[test]
 fn an_omitted_secret_is_kept() {
-    for (old, needs) in [(rotated(None), SIGNED), (slack_hook(), URL), (slack_bot(), TOKEN)] {
+    for (old, needs) in [(rotated(None), SIGNED), (chat_hook(), URL), (slack_bot(), TOKEN)] {
         let saved = Destination {
             created_at: time(50),
             updated_at: time(50),
@@ -65,15 +65,15 @@ fn a_given_url_replaces_the_old_but_the_signing_secret_stays() {
 #[test]
 fn a_secret_is_required_at_first_and_never_passes_to_another_kind_of_channel() {
     for (saved, old, needs, missing) in [
-        (slack_hook(), None, URL, "url"),
+        (chat_hook(), None, URL, "url"),
         (slack_bot(), None, TOKEN, "token"),
-        (slack_hook(), Some(webhook()), URL, "url"),
-        (slack_hook(), Some(Destination { secrets: webhook().secrets, ..slack_bot() }), URL, "url"),
+        (chat_hook(), Some(webhook()), URL, "url"),
+        (chat_hook(), Some(Destination { secrets: webhook().secrets, ..slack_bot() }), URL, "url"),
     ] {
         let result = without_secrets(saved).replacing(old.as_ref(), needs);
         assert_eq!(invalid_field(result).unwrap(), missing);
     }
-    assert_eq!(slack_bot().replacing(Some(&slack_hook()), TOKEN), Ok(slack_bot()));
+    assert_eq!(slack_bot().replacing(Some(&chat_hook()), TOKEN), Ok(slack_bot()));
     assert_eq!(email().replacing(Some(&webhook()), Needs::default()), Ok(email()));
 }
 
@@ -125,7 +125,7 @@ fn choosing_the_same_secret_again_can_only_shorten_the_overlap() {
 #[test]
 fn only_a_webhook_rotates_and_for_at_most_30_days() {
     let rotate = |it: Destination, overlap| it.rotated(Sealed("new".into()), None, overlap, START);
-    assert_eq!(rotate(slack_hook(), None).unwrap_err().code, Code::WrongState);
+    assert_eq!(rotate(chat_hook(), None).unwrap_err().code, Code::WrongState);
     assert_eq!(invalid_field(rotate(webhook(), Some(30 * 86_400 + 1))).unwrap(), "overlap_seconds");
 }
 
@@ -191,4 +191,60 @@ fn a_name_has_one_identity_until_it_is_deleted_and_never_that_one_again() {
     assert!(
         second.identity != first.identity && ![first.identity, second.identity].contains(&third)
     );
+}
+
+#[test]
+fn a_limit_or_a_hold_is_kept_if_omitted_and_removed_by_null() {
+    let flow = Flow { max_per_minute: Some(60), hold_seconds: Some(600) };
+    let change = FlowChange { max_per_minute: None, hold_seconds: Some(None) };
+    assert_eq!(change.applied_to(flow), Flow { hold_seconds: None, ..flow });
+    let too_fast = FlowChange { max_per_minute: Some(Some(60_001)), ..change };
+    assert_eq!(
+        [change, too_fast].map(|it| invalid_field(it.check())),
+        [None, Some("max_per_minute".into())]
+    );
+}
+
+#[test]
+fn a_chosen_secret_has_24_to_64_bytes() {
+    let is_taken = |bytes| {
+        check_signing_secret(&format!("whsec_{}", BASE64_STANDARD.encode(vec![7; bytes]))).is_ok()
+    };
+    assert_eq!([23, 24, 64, 65].map(is_taken), [false, true, true, false]);
+}
+
+#[test]
+fn saving_a_chosen_secret_rotates_to_it_once_and_only_an_earlier_end_changes_the_overlap() {
+    let mut given = webhook();
+    (given.secrets.signing, given.secrets.chosen_fingerprint) =
+        (sealed("chosen"), Some("f".into()));
+    let saved = given.replacing(Some(&webhook()), SIGNED).unwrap();
+    assert_eq!(signers(&saved, 0), ["chosen", "signing"]);
+    assert_eq!(given.replacing(Some(&saved), SIGNED).unwrap(), saved);
+
+    let again = |overlap| match saved.rotated(
+        Sealed("x".into()),
+        Some("f".into()),
+        Some(overlap),
+        time(10),
+    ) {
+        Ok(Rotation::To(next)) => Some((next.updated_at, next.secrets.retiring.map(|it| it.until))),
+        _ => None,
+    };
+    let expected = [None, Some((time(10), Some(time(70)))), Some((time(10), None))];
+    assert_eq!([86_390, 60, 0].map(again), expected);
+}
+
+#[test]
+fn work_suits_a_destination_only_while_that_has_the_kind_of_channel_it_was_made_for() {
+    let (text, payload, owed) = (Content::plain("Hello"), json("{}"), obligation());
+    let notice = Delivery { cancels: Some(obligation().id), ..delivery() };
+    for (outgoing, expected) in [
+        (delivery().as_outgoing(&text), [true, true, false]),
+        (super::mail::mail().as_outgoing(&text), [false, false, true]),
+        (notice.as_outgoing(&text), [true, false, false]),
+        (owed.as_outgoing(&payload), [true, false, false]),
+    ] {
+        assert_eq!([webhook(), chat_hook(), email()].map(|to| outgoing.suits(&to)), expected);
+    }
 }

@@ -2,8 +2,10 @@
 
 use rhythm::domain::change::Change;
 use rhythm::domain::delivery::Delivery;
+use rhythm::domain::erasure::Bookmark;
 use rhythm::domain::erasure::records::Erasing;
 use rhythm::domain::erasure::{Counts, Erasure, Subject};
+use rhythm::domain::event::OutcomeType;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::Status;
 use rhythm::domain::recovery::State;
@@ -111,4 +113,66 @@ fn a_workspaces_erasure_rests_for_as_long_as_a_request_can_last() {
         [200, 230, 250, 300].map(|second| erasure.rest(time(second)).unwrap().as_secs()),
         [30, 30, 10, 0]
     );
+}
+
+#[test]
+fn a_workspace_must_be_suspended_before_it_is_erased() {
+    let started = Erasure::start(&acme(), Subject::Workspace, OPERATOR, &at(0));
+    assert_eq!(started.unwrap_err().code, Code::WrongState);
+}
+
+#[test]
+fn what_is_left_is_counted_in_the_first_pass_and_later_passes_look_only_for_copies() {
+    let counts =
+        |n| Counts { erased: n, withdrawn: n, shared: n, open_obligations: n, unreadable: n };
+    let bookmark = Bookmark { partition: "p".into(), position: "q".into() };
+    let mut erasure = of_reference();
+    erasure.count(counts(2));
+    for copies_since in [None, Some(time(-80))] {
+        erasure.advance(bookmark.clone(), counts(3));
+        assert_eq!((erasure.counts, erasure.bookmark.as_ref()), (counts(5), Some(&bookmark)));
+        assert_eq!(erasure.copies_since(), copies_since);
+        erasure.end_pass(&at(0));
+    }
+    assert_eq!((erasure.state(), erasure.keep_until), (State::Halted, Some(time(400 * DAY))));
+}
+
+#[test]
+fn a_reference_covers_its_records_once_and_the_outcome_events_that_follow() {
+    let about = |reference: &str, second| Delivery {
+        reference: Some(reference.into()),
+        created_at: time(second),
+        ..delivery()
+    };
+    let event_type = Some(OutcomeType::ObligationFulfilled.into());
+    let outcome = Delivery { event_type, ..about("order-1", HOUR) };
+    let done = erased(of_reference().erase_delivery(&about("order-1", 0), &at(100)).unwrap()).0;
+    let covered =
+        [about(" order-1 ", 0), outcome, about("order-1", HOUR), about("order-2", 0), done];
+    assert_eq!(
+        covered.map(|it| of_reference().covers_delivery(&it)),
+        [true, true, false, false, false]
+    );
+
+    let fulfilled = accepted(&delivered(&obligation()), Status::Fulfilled, 1, 20).next;
+    let done = erased(of_reference().erase_obligation(&fulfilled, &at(100))).0;
+    let covered = [fulfilled, done, Obligation { reference: "order-2".into(), ..obligation() }];
+    assert_eq!(covered.map(|it| of_reference().covers_obligation(&it)), [true, false, false]);
+}
+
+#[test]
+fn only_what_we_wrote_from_ids_and_causes_is_impersonal() {
+    let telling = |of: OutcomeType, by: Delivery| Delivery { event_type: Some(of.into()), ..by };
+    for (delivery, is_impersonal, failure_is_news) in [
+        (delivery(), false, true),
+        (telling(OutcomeType::DeliveryFailed, delivery()), true, false),
+        (telling(OutcomeType::DeliveryFailed, mail()), false, false),
+        (telling(OutcomeType::ObligationFulfilled, delivery()), false, false),
+    ] {
+        assert_eq!(
+            (delivery.is_impersonal(), delivery.failure_is_news()),
+            (is_impersonal, failure_is_news)
+        );
+    }
+    assert!(obligation().failure_is_news());
 }

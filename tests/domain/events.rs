@@ -1,10 +1,12 @@
 //! Which events a pattern matches, and which changes are outcomes.
 
 use rhythm::domain::delivery::Delivery;
+use rhythm::domain::delivery::intake::{Audience, Notification};
 use rhythm::domain::event::{EventType, OutcomeType, Pattern};
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Reported, Status};
 use rhythm::domain::outcome::OutcomeEvent;
+use rhythm::domain::sending::Report;
 use rhythm::domain::sending::Sendable;
 
 use super::fixtures::*;
@@ -69,4 +71,66 @@ fn an_obligations_outcome_carries_only_the_result_of_its_own_round() {
         let data = OutcomeEvent::of_obligation(&awaiting, &rejected).unwrap().content.data.unwrap();
         assert!(data.raw().get().ends_with(&format!(r#""result":{expected}}}"#)));
     }
+}
+
+#[test]
+fn a_type_is_dotted_words_that_are_not_ours() {
+    let chosen = EventType::chosen("type", " Order_1.paid-late ").unwrap();
+    assert_eq!([chosen.as_ref(), &chosen.to_string()], ["Order_1.paid-late"; 2]);
+    for bad in ["", "order..paid", "order paid", "Rhythm.x", "Obligation.Cancelled"] {
+        assert_eq!(invalid_field(EventType::chosen("type", bad)), Some("type".into()), "{bad}");
+    }
+    for bad in ["notification", "rhythm.nothing", "*.paid"] {
+        assert_eq!(invalid_field(patterns(&[bad])), Some("event_types[0]".into()), "{bad}");
+    }
+    assert_eq!(String::from(patterns(&[" Order.* "]).unwrap().remove(0)), "Order.*");
+}
+
+#[test]
+fn an_event_goes_to_those_who_subscribe_to_its_type() {
+    let event = |name| Notification {
+        to: Audience::Subscribers,
+        event_type: EventType::chosen("type", name).ok(),
+        reference: Some("order-1".into()),
+        send_by: Some(time(60)),
+        ..notification()
+    };
+    let mut workspace = subscribing(&["order.*"]);
+    workspace.subscribers[0].subscription.address = Some("ops@example.com".into());
+    let made = |name| event(name).deliveries(&workspace, &[], &at(0)).unwrap().1;
+    assert!(made("stock.low").is_empty());
+    let Notification { event_type, reference, send_by, .. } = event("order.paid");
+    let address = Some("ops@example.com".into());
+    let expected = Delivery { event_type, reference, send_by, address, ..delivery() };
+    assert_eq!(Vec::from_iter(made("order.paid").into_iter().map(|it| it.next)), [expected]);
+}
+
+#[test]
+fn a_failure_is_told_in_words_and_under_an_id_of_its_own() {
+    let queued = Delivery { reference: Some("order-1".into()), ..delivery() };
+    let told = |report: &Report| {
+        OutcomeEvent::of_delivery(&queued, &attempted(&queued, 8, report, 10).next).unwrap()
+    };
+    let expected = format!(
+        "The delivery {}, about order-1, to shop has failed. No answer came in time. \
+         It may have arrived all the same. It can be retried.",
+        queued.id
+    );
+    assert_eq!(told(&unknown()).content.text, expected);
+    let made = told(&permanent()).deliveries(&subscribing(&["rhythm.*"]), &at(0));
+    assert!(made.len() == 1 && made[0].next.id != queued.id);
+}
+
+#[test]
+fn an_obligation_is_an_outcome_as_it_ends_and_not_again() {
+    let (awaiting, result) =
+        (delivered(&obligation()), Reported { generation: 1, json: json("7") });
+    let fulfilled = accepted(&awaiting, Status::Fulfilled, 1, 20).next;
+    assert!(OutcomeEvent::of_obligation(&obligation(), &awaiting).is_none());
+    assert!(OutcomeEvent::of_obligation(&fulfilled, &fulfilled).is_none());
+
+    let mut late = Obligation { result: Some(result), ..fulfilled };
+    late.transit.generation = 2;
+    let data = OutcomeEvent::of_obligation(&awaiting, &late).unwrap().content.data.unwrap();
+    assert!(data.raw().get().ends_with(r#""result":7}"#));
 }

@@ -12,9 +12,9 @@ use rhythm::domain::context::RuleContext;
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::delivery::intake::{Audience, Notification, Recipient};
 use rhythm::domain::destination::{Destination, Flow, Identity, Sealed, Secrets, Terms};
+use rhythm::domain::event::{Pattern, Subscription};
 use rhythm::domain::finding::Finding;
 use rhythm::domain::idempotency::{KeyedRequest, Operation};
-
 use rhythm::domain::obligation::acknowledge::{Statement, Status, Verdict, acknowledge};
 use rhythm::domain::obligation::intervene::{Destinations, Ending};
 use rhythm::domain::obligation::{Chase, FulfilledBy, Obligation, Registration};
@@ -94,6 +94,10 @@ pub fn time(second: i64) -> Time {
     Time(START.0 + second * 1000)
 }
 
+pub fn millisecond(count: i64) -> Time {
+    Time(START.0 + count)
+}
+
 pub fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
 }
@@ -101,6 +105,10 @@ pub fn seconds(count: u64) -> Duration {
 /// A rule's context under the default parameters, whose jitter is in the middle of its range.
 pub fn at(second: i64) -> RuleContext<'static> {
     RuleContext { now: time(second), policy: &DEFAULTS, random: 0x8000 }
+}
+
+pub fn at_time(now: Time) -> RuleContext<'static> {
+    RuleContext { now, ..at(0) }
 }
 
 pub fn named<T: std::str::FromStr<Err: Debug>>(text: &str) -> T {
@@ -156,6 +164,22 @@ pub fn email() -> Destination {
         secrets: Secrets::default(),
         ..webhook()
     }
+}
+
+pub fn chat_hook() -> Destination {
+    let secrets = Secrets { url: sealed("url"), ..Secrets::default() };
+    Destination { channel: "slack".into(), secrets, ..webhook() }
+}
+
+pub fn subscribed(destination: Destination, patterns: &[&str]) -> Destination {
+    let event_types = Pattern::list(&Vec::from_iter(patterns.iter().map(|it| it.to_string())));
+    let subscription = Subscription { event_types: event_types.unwrap(), address: None };
+    Destination { subscription, ..destination }
+}
+
+/// A workspace whose [`webhook`] subscribes to these.
+pub fn subscribing(patterns: &[&str]) -> Workspace {
+    acme().with_subscriber(&webhook().name, subscribed(webhook(), patterns).subscriber()).unwrap()
 }
 
 pub fn recipient(destination: &str, address: Option<&str>) -> Recipient {

@@ -13,11 +13,11 @@ use rhythm::domain::sending::{Cause, Outcome, Report};
 
 use super::fixtures::*;
 
-fn warehouse(name: &str) -> Destination {
+pub fn warehouse(name: &str) -> Destination {
     Destination { name: named(name), origin: Some(format!("https://{name}.example")), ..webhook() }
 }
 
-fn pass(failed: &Obligation, to: &Destination) -> Result<Change<Obligation>, Refusal> {
+pub fn pass(failed: &Obligation, to: &Destination) -> Result<Change<Obligation>, Refusal> {
     let present = warehouse(failed.destination.as_ref());
     let to = Destinations { of_its_name: Some(&present), chosen: Some(to) };
     failed.reauthorize(&acme(), to, failed.transit.generation, OPERATOR, &at(DAY))

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use rhythm::domain::context::RuleContext;
 use rhythm::domain::ids::{DeliveryId, NotificationId, WorkspaceId};
+use rhythm::domain::ids::{ObligationId, SuppressionId};
+use rhythm::domain::time::Period;
 use rhythm::domain::time::Time;
 
 use super::fixtures::*;
@@ -66,4 +68,32 @@ fn time_never_overflows_or_runs_backwards() {
     assert_eq!(START + Duration::MAX, Time(i64::MAX));
     assert_eq!(time(10) - seconds(4), time(6));
     assert_eq!((time(10).since(time(4)), time(4).since(time(10))), (seconds(6), Duration::ZERO));
+}
+
+#[test]
+fn a_token_is_the_low_half_of_the_randomness() {
+    assert_eq!(RuleContext { random: (1 << 64) + 0xab, ..at(0) }.token(), "00000000000000ab");
+}
+
+#[test]
+fn a_hashed_id_differs_between_workspaces_and_an_address_has_one_however_it_is_spelled() {
+    let [one, other] = ["acme", "other"].map(named::<WorkspaceId>);
+    assert_ne!(ObligationId::of(&one, "a"), ObligationId::of(&other, "a"));
+    assert_eq!(
+        SuppressionId::of(&one, " Jo@Example.org"),
+        SuppressionId::of(&one, "jo@example.org")
+    );
+}
+
+#[test]
+fn a_time_is_rounded_down_and_a_period_includes_only_its_start() {
+    assert_eq!([Time(1999).seconds(), Time(2000).seconds(), Time(-1).seconds()], [1, 2, -1]);
+    assert_eq!(time(119).floor(seconds(60)), time(60));
+    let (since, until) = (Some(START), Some(time(1)));
+    let periods = [Period::ALWAYS, Period { since, until: None }, Period { since: None, until }];
+    assert_eq!(periods.map(|it| it.is_bounded()), [false, true, true]);
+    assert_eq!(
+        [-1, 0, 1].map(|it| Period { since, until }.contains(time(it))),
+        [false, true, false]
+    );
 }

@@ -4,6 +4,7 @@ use rhythm::domain::change::Effect;
 use rhythm::domain::content::Content;
 use rhythm::domain::delivery::State;
 use rhythm::domain::delivery::intake::Notification;
+use rhythm::domain::delivery::intake::test_send;
 use rhythm::domain::destination::Destination;
 use rhythm::domain::ids::NotificationId;
 use rhythm::domain::obligation::{self, Registration};
@@ -180,4 +181,28 @@ fn another_body_under_the_same_reference_is_refused() {
     assert_eq!(repeat(paying(r#"{"count":2,"sku":"a"}"#)), Err(Code::IdempotencyMismatch));
     let elsewhere = Registration { destination: named("other"), ..registration() };
     assert_eq!(repeat(elsewhere), Err(Code::IdempotencyMismatch));
+}
+
+#[test]
+fn a_test_send_is_urgent_and_needs_an_address_only_for_email() {
+    let address = Some("jo@example.org".to_owned());
+    let (change, content) = test_send(&email(), address.clone(), &at(0)).unwrap();
+    assert_eq!((change.next.address(), change.next.transit.is_urgent), (address.as_deref(), true));
+    assert_eq!(content.title.as_deref(), Some("Test"));
+    assert_eq!(invalid_field(test_send(&email(), None, &at(0))), Some("address".into()));
+    assert_eq!(obligation().address(), None);
+}
+
+#[test]
+fn a_requests_meaning_has_its_mail_parts_only_if_it_has_any() {
+    let mut rich = notification();
+    rich.content.mail.html = Some("<p>".into());
+    assert_eq!(rich.meaning(), serde_json::json!([notification().meaning(), "<p>", null]));
+    assert_eq!(notification().meaning()[1], "Shipped");
+}
+
+#[test]
+fn an_idempotency_key_is_remembered_for_a_day() {
+    let record = keyed(&notification()).remember("ntf_1", time(5));
+    assert_eq!((record.made_at(), record.keep_until), (time(5), time(DAY + 5)));
 }

@@ -1,7 +1,10 @@
 //! Which bindings cover an address, and which reports a delivery takes.
 
+use rhythm::domain::address::NamedAddress;
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::delivery::bounce::{BounceKind, Feedback};
+use rhythm::domain::event::OutcomeType;
+use rhythm::domain::outcome::OutcomeEvent;
 use rhythm::domain::senders::SenderName;
 use rhythm::domain::sending::Report;
 use rhythm::domain::sending::conclude::conclude;
@@ -63,4 +66,55 @@ fn only_a_graver_report_changes_a_delivery_or_its_suppression() {
             assert_eq!(changes, (graver.contains(&next.kind), graver.contains(&next.kind)));
         }
     }
+}
+
+#[test]
+fn a_report_counts_only_for_mail_that_has_left_for_that_address() {
+    let elsewhere = Delivery { address: Some("al@example.org".into()), ..mail() };
+    for other in [mail(), delivered(&delivery()), delivered(&elsewhere)] {
+        assert_eq!(feedback(BounceKind::Hard).noted_on(&other, time(20)), None);
+    }
+}
+
+#[test]
+fn a_suppression_names_its_inbox_until_that_is_erased() {
+    let suppression = feedback(BounceKind::Hard).suppression(&mail(), None, START).unwrap();
+    assert_eq!(suppression.address.as_deref(), Some("jo@xn--bcher-kva.example"));
+    let erased = suppression.without_address();
+    assert_eq!((erased.address, erased.id), (None, suppression.id));
+}
+
+#[test]
+fn a_hard_bounce_or_a_complaint_is_told_once() {
+    let sent = delivered(&mail());
+    let [soft, hard, complaint] = [BounceKind::Soft, BounceKind::Hard, BounceKind::Complaint]
+        .map(|kind| feedback(kind).noted_on(&sent, time(20)).unwrap());
+    let title = |before, after| {
+        let event = OutcomeEvent::of_delivery(before, after)?;
+        assert_eq!(event.event_type, OutcomeType::DeliveryBounced);
+        event.content.title
+    };
+    assert_eq!([title(&sent, &soft), title(&hard, &hard)], [None, None]);
+    assert_eq!(title(&soft, &hard).unwrap(), "A mail through shop has bounced");
+    assert_eq!(title(&hard, &complaint).unwrap(), "A mail through shop was reported as spam");
+}
+
+#[test]
+fn a_senders_name_is_quoted_where_it_needs_to_be() {
+    for (given, written) in [
+        ("a@b.example", "a@b.example"),
+        (" The  Shop <a@b.example> ", "The Shop <a@b.example>"),
+        ("Shop, Ltd <a@b.example>", "\"Shop, Ltd\" <a@b.example>"),
+        (r#""A \"B\" @ C" <a@b.example>"#, r#""A \"B\" @ C" <a@b.example>"#),
+    ] {
+        assert_eq!(NamedAddress::parse("from", given).unwrap().to_string(), written);
+    }
+    let is_taken =
+        |name: &str| NamedAddress::parse("from", &format!("{name} <a@b.example>")).is_ok();
+    let names = ["n".repeat(128), "n".repeat(129), "c@d.example,".into()];
+    assert_eq!(names.map(|name| is_taken(&name)), [true, false, false]);
+
+    let mut to = email();
+    to.letterhead.name = Some("Shop".into());
+    assert_eq!(to.sender().unwrap().to_string(), "Shop <from@example.com>");
 }

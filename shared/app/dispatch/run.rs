@@ -11,6 +11,7 @@ use crate::app::ports::{Metric, Outage};
 use crate::app::{Error, lanes};
 use crate::domain::lane::release::{Left, Next, Outcome, Pick, Plan};
 use crate::domain::work::{Dispatch, HeldWork, LaneId, Wake};
+use crate::domain::workspace::Workspace;
 use crate::store::key::Key;
 use crate::store::list::{Query, Row};
 use crate::store::snapshot::Snapshot;
@@ -30,19 +31,19 @@ impl Dispatcher {
         wakes: &[Wake],
         mut known: Snapshot,
     ) -> Result<Dispatched, Error> {
-        if lanes::is_being_erased(&known, id)
-            || known.stored(&Key::workspace(&id.workspace))?.is_none()
-        {
+        let workspace = known.get::<Workspace>(&Key::workspace(&id.workspace))?;
+        let Some(&Workspace { created_at, is_being_erased: false, .. }) = workspace else {
             self.core.tables.remove_wakes(wakes).await?;
             return Ok(Dispatched::default());
-        }
+        };
+        let news: Vec<_> = wakes.iter().filter(|wake| !wake.is_from_before(created_at)).collect();
         let token = self.core.context().token();
         let mut planned = None;
         let begun = self.core.decide_on(&mut known, self.patience(), |read, context| {
             lanes::change(read, id, context, |lane| {
                 // Otherwise our own write applied, and its reply was lost.
                 if !lane.has_run(&token) {
-                    wakes.iter().for_each(|wake| lane.hear(wake, context.now));
+                    news.iter().for_each(|wake| lane.hear(wake, context.now));
                     planned = lane.begin_run(&token, context);
                 }
                 Ok((planned, Next::Rest))

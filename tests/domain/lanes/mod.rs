@@ -1,5 +1,13 @@
 //! The rules of a lane, one at a time. How they work together is in `simulation/scenarios.rs`.
 
+mod admitting;
+mod observing;
+mod pace;
+mod pausing;
+mod releasing;
+mod shares;
+mod showing;
+
 use std::ops::Range;
 
 use rhythm::domain::change::Effect;
@@ -23,6 +31,10 @@ const HELD: Admission = Admission::Stopped(Obstacle::Held);
 const FRESH: Journey = Journey::Fresh;
 const RELEASED: Journey = Journey::Released { held_since: START };
 const ATTEMPTED: Journey = Journey::Attempted;
+
+/// Limits that come to exactly these paces, once the margin is taken off.
+const ONE_A_SECOND: u64 = 63;
+const TEN_A_SECOND: u64 = 630;
 
 const ORDINARY: Arrival = Arrival {
     journey: FRESH,
@@ -82,6 +94,11 @@ fn hold(lane: &mut Lane, count: usize, second: i64) {
     let wake =
         Wake { lane: lane.health.lane.clone(), token: "w".into(), held_since: Some(time(second)) };
     (0..count).for_each(|_| lane.hear(&wake, time(second)));
+}
+
+fn paused(mut lane: Lane, by: Party, for_seconds: u64) -> Lane {
+    lane.pause(by, Some(for_seconds), OPERATOR, START).unwrap();
+    lane
 }
 
 fn state(lane: &Lane, second: i64) -> HealthState {
@@ -281,7 +298,7 @@ fn a_lane_is_stalled_only_while_it_should_be_moving() {
     assert_eq!([HOUR - 1, HOUR + 600, 2 * HOUR].map(is_stalled), [false, false, true]);
 }
 
-fn held<T: Sendable>(record: &T, second: i64) -> (T, Vec<Effect>) {
+pub fn held<T: Sendable>(record: &T, second: i64) -> (T, Vec<Effect>) {
     match begin(record, &receipt(record, 1), Some(Obstacle::Held), &at(second)) {
         Begin::Pass(change, _) => (change.next, change.also),
         other => panic!("{other:?}"),

@@ -1,5 +1,10 @@
 //! What a recovery decides for a record, which it tries first, and when it halts.
 
+mod choosing;
+mod plans;
+mod records;
+mod steps;
+
 use std::collections::BTreeSet;
 
 use rhythm::domain::delivery::Delivery;
@@ -8,7 +13,6 @@ use rhythm::domain::recovery::plan::{Plan, RecoveryAction};
 use rhythm::domain::recovery::sheet::{Fate, Line, Place, Sheet, Why};
 use rhythm::domain::recovery::trial::FirstAttempt::{self, Awaited, Delivered, Failed, Void};
 use rhythm::domain::recovery::{Recovery, Retrial, Stage, State};
-use rhythm::domain::search::{Identified, Sought};
 use rhythm::domain::sending::Cause;
 
 use super::fixtures::*;
@@ -24,25 +28,43 @@ fn retry() -> Plan {
     Plan::to(RecoveryAction::Retry)
 }
 
-/// A recovery that has listed so many dead letters of each channel, and has sent its trial.
-fn on_trial(plan: Plan, channels: &[(&str, usize)]) -> (Recovery, Vec<Sheet>) {
-    let mut recovery = started(plan);
-    let letter = |channel: &str, number: usize| Delivery {
+fn by_hand(letter: &Delivery, remedy: Remedy, second: i64) -> Delivery {
+    recover(letter, &acme(), remedy, 1, OPERATOR, &at(second)).unwrap().changed().next
+}
+
+/// The line of a dead letter to this destination, which is to be retried.
+fn line_to(channel: &str, destination: usize) -> Line {
+    let letter = Delivery {
         channel: channel.to_owned(),
-        destination: named(&format!("d{}", number % 7)),
+        destination: named(&format!("d{destination}")),
         ..exhausted(&delivery())
     };
-    let letters =
-        channels.iter().flat_map(|(channel, count)| (0..*count).map(|it| letter(channel, it)));
-    let lines: Vec<Line> = letters.map(|it| recovery.line_for(&it, false)).collect();
-    let mut sheets = recovery.surveyed(lines, None, time(DAY));
+    started(retry()).line_for(&letter, false)
+}
+
+/// A recovery that has listed all that it covers.
+fn listed(plan: Plan, lines: Vec<Line>) -> (Recovery, Vec<Sheet>) {
+    let mut recovery = started(plan);
+    let sheets = recovery.surveyed(lines, None, time(DAY));
+    (recovery, sheets)
+}
+
+/// Gives each line in hand this fate, and returns their places.
+fn act(recovery: &mut Recovery, sheets: &mut [Sheet], fate: Fate) -> Vec<(u32, usize)> {
+    let places = recovery.in_hand.clone();
+    let mark = |place: &Place| recovery.mark(place.within(sheets).unwrap(), fate, None, time(DAY));
+    let marks = places.iter().map(|place| (*place, mark(place))).collect();
+    recovery.acted(sheets, marks, time(DAY));
+    places.into_iter().map(|place| (place.sheet, place.line)).collect()
+}
+
+/// A recovery that has listed so many dead letters of each channel, and has sent its trial.
+fn on_trial(plan: Plan, channels: &[(&str, usize)]) -> (Recovery, Vec<Sheet>) {
+    let of_channel = |&(channel, count)| (0..count).map(move |it| line_to(channel, it % 7));
+    let (mut recovery, mut sheets) = listed(plan, channels.iter().flat_map(of_channel).collect());
     let sampled = recovery.sheets_to_sample().into_iter().map(|it| sheets[it as usize].clone());
     recovery.begin_trial(&sampled.collect::<Vec<_>>(), time(DAY));
-    let mark = |place: &Place| {
-        recovery.mark(place.within(&sheets).unwrap(), Fate::Pending, None, time(DAY))
-    };
-    let marks = recovery.in_hand.iter().map(|place| (*place, mark(place))).collect();
-    recovery.acted(&mut sheets, marks, time(DAY));
+    act(&mut recovery, &mut sheets, Fate::Pending);
     (recovery, sheets)
 }
 
@@ -66,7 +88,9 @@ fn it_halts_only_when_nearly_all_first_attempts_fail() {
         ([DOWN, DOWN, DOWN, Delivered, Delivered], 1, "goes on"),
         ([Delivered, Delivered, Awaited, Awaited, Awaited], 1, "goes on"),
         ([DOWN, DOWN, DOWN, DOWN, Awaited], 1, "waits"),
+        ([Awaited; 5], 90, "waits"),
         ([Awaited; 5], 91, "halts"),
+        ([Delivered; 5], 91, "goes on"),
         ([Void; 5], 1, "tries others"),
         ([Void, Void, Void, Awaited, Awaited], 1, "waits"),
         ([Void, Void, Void, DOWN, DOWN], 1, "tries others"),
@@ -125,9 +149,6 @@ fn a_choice_about_the_trial_applies_only_until_one_has_passed() {
 #[test]
 fn each_record_meets_the_fate_that_the_plan_gives_it() {
     let letter = exhausted(&delivery());
-    let by_hand = |it: &Delivery, remedy, second| {
-        recover(it, &acme(), remedy, 1, OPERATOR, &at(second)).unwrap().changed().next
-    };
     let notice = Delivery { cancels: Some(obligation().id), ..letter.clone() };
     let unsure = attempted(&delivery(), 8, &unknown(), 10).next;
     let old = Plan { dismiss_created_until: Some(time(1)), ..retry() };
@@ -136,6 +157,9 @@ fn each_record_meets_the_fate_that_the_plan_gives_it() {
     for (plan, record, expected) in [
         (&retry(), &letter, Fate::ToAct),
         (&old, &unsure, Fate::ToDismiss),
+        (&Plan { dismiss_created_until: Some(START), ..retry() }, &letter, Fate::ToAct),
+        (&retry(), &attempted(&delivery(), 8, &transient(), DAY).next, Fate::ToAct),
+        (&restore, &by_hand(&letter, Remedy::Dismiss, DAY), Fate::ToAct),
         (&retry(), &unsure, Fate::Passed(Why::PossiblyDelivered)),
         (&Plan { resend_possibly_delivered: true, ..retry() }, &unsure, Fate::ToAct),
         (&retry(), &notice, Fate::ToAct),
@@ -155,16 +179,4 @@ fn each_record_meets_the_fate_that_the_plan_gives_it() {
     }
     assert_eq!(started(retry()).fate_for(&letter, true), Fate::Passed(Why::WorkspaceSuspended));
     assert_eq!(started(dismiss).fate_for(&letter, true), Fate::ToAct);
-}
-
-#[test]
-fn a_search_tells_ids_from_references_and_guesses_only_at_a_phrase() {
-    let id = delivery().id.notification();
-    let typed = format!(" acme/{} ", id.to_string().to_uppercase());
-    assert_eq!(Sought::of(&typed).id, Some(Identified::Notification(id)));
-    assert_eq!(Sought::of("obl_123").id, None);
-    let tries =
-        |typed, spelling: &str| Sought::of(typed).other_spellings.contains(&spelling.into());
-    assert!(tries("Order #8812", "order-8812") && tries("Order #8812", "8812"));
-    assert!(tries("ORDER_8812", "order-8812") && !tries("order-8812-1", "1"));
 }

@@ -1,0 +1,143 @@
+//! Which records a recovery covers, and what it notes of each.
+
+use rhythm::domain::delivery::recover::withdraw;
+use rhythm::domain::finding::FindingKind;
+use rhythm::domain::obligation::Obligation;
+use rhythm::domain::obligation::acknowledge::Status;
+use rhythm::domain::recovery::subject::Subject;
+use rhythm::domain::selection::Selection;
+use rhythm::domain::sending::Reason;
+use rhythm::domain::time::Period;
+
+use super::*;
+
+type Narrowing = fn(&mut Selection);
+
+fn narrowed(narrow: Narrowing) -> Selection {
+    let mut selection = Selection::default();
+    narrow(&mut selection);
+    selection
+}
+
+fn resend() -> Recovery {
+    let plan = Plan::to(RecoveryAction::Resend);
+    Recovery::start(Some(acme().id), plan, None, OPERATOR, &at(DAY)).unwrap()
+}
+
+#[test]
+fn every_part_of_a_selection_must_hold() {
+    let letter = Delivery { reference: Some("order-1".into()), ..exhausted(&delivery()) };
+    let failed = exhausted(&obligation());
+    let exact = Selection {
+        workspace: Some(named("acme")),
+        destination: Some(named("shop")),
+        cause: Some(Cause::Unavailable),
+        possibly_delivered: Some(false),
+        failed: Period { since: Some(time(10)), until: Some(time(11)) },
+        dismissed: false,
+        channel: Some("webhook".into()),
+        created: Period { since: Some(START), until: Some(time(1)) },
+        kind: Some(FindingKind::Exhausted),
+        reason: Some(Reason::Exhausted),
+        reference: Some("order-1".into()),
+    };
+    let holds = |it: Selection| [it.holds_dead_letter(&letter), it.holds_finding_of(&failed)];
+    assert_eq!(holds(exact), [true, true]);
+    let others: [(Narrowing, [bool; 2]); 11] = [
+        (|it| it.workspace = Some(named("other")), [false, false]),
+        (|it| it.destination = Some(named("other")), [false, false]),
+        (|it| it.cause = Some(Cause::Timeout), [false, false]),
+        (|it| it.possibly_delivered = Some(true), [false, false]),
+        (|it| it.failed.until = Some(time(10)), [false, false]),
+        (|it| it.dismissed = true, [false, true]),
+        (|it| it.channel = Some("email".into()), [false, true]),
+        (|it| it.created.since = Some(time(1)), [false, true]),
+        (|it| it.reason = Some(Reason::Expired), [false, true]),
+        (|it| it.reference = Some("other".into()), [false, true]),
+        (|it| it.kind = Some(FindingKind::Abandoned), [true, false]),
+    ];
+    for (narrow, expected) in others {
+        assert_eq!(holds(narrowed(narrow)), expected, "{:?}", narrowed(narrow));
+    }
+}
+
+#[test]
+fn a_resend_covers_what_was_rejected_or_expired_and_has_no_copy_yet() {
+    let refused = rejected(&delivery());
+    let copied = Delivery { resent_as: Some(delivery().id), ..refused.clone() };
+    let too_late = attempted(&delivery(), 1, &permanent(), DAY + 1).next;
+    let fates = [&refused, &expired(), &copied, &exhausted(&delivery()), &too_late]
+        .map(|it| resend().fate_for(it, false) == Fate::ToAct);
+    assert_eq!(fates, [true, true, false, false, false]);
+    assert_eq!(started(retry()).fate_for(&refused, false), Fate::Passed(Why::Overtaken));
+
+    let send_by = |recovery: Recovery| recovery.line_for(&expired(), false).found.unwrap().send_by;
+    assert_eq!([resend(), started(retry())].map(send_by), [None, Some(time(5))]);
+}
+
+#[test]
+fn reauthorizing_covers_only_findings_about_a_failure() {
+    let cancelled = delivered(&obligation()).cancel(OPERATOR, &at(20)).unwrap().changed().next;
+    let shipped_anyway = accepted(&cancelled, Status::Fulfilled, 1, 30).next;
+    let recovery = started(Plan::to(RecoveryAction::Reauthorize));
+    for (record, expected) in [
+        (exhausted(&obligation()), Fate::ToAct),
+        (abandoned(), Fate::Passed(Why::PossiblyDelivered)),
+        (shipped_anyway, Fate::Passed(Why::NotFailed)),
+        (cancelled, Fate::Passed(Why::Overtaken)),
+    ] {
+        assert_eq!(recovery.fate_for(&record, false), expected);
+    }
+}
+
+#[test]
+fn a_notice_is_dismissed_if_someone_picks_it_out() {
+    let notice = Delivery { cancels: Some(obligation().id), ..exhausted(&delivery()) };
+    let dismiss = started(Plan::to(RecoveryAction::Dismiss));
+    assert_eq!(dismiss.fate_for(&exhausted(&delivery()), false), Fate::ToAct);
+    assert_eq!(Recovery { is_picked: true, ..dismiss }.fate_for(&notice, false), Fate::ToAct);
+}
+
+#[test]
+fn only_an_action_that_sends_leaves_a_record_pending() {
+    let planned = [Fate::ToDismiss, Fate::ToAct, Fate::Passed(Why::Overtaken)];
+    let done = |action| planned.map(|it| started(Plan::to(action)).fate_once_done(it));
+    assert_eq!(done(RecoveryAction::Retry), [Some(Fate::Dismissed), Some(Fate::Pending), None]);
+    assert_eq!(done(RecoveryAction::Restore)[1], Some(Fate::Succeeded));
+}
+
+#[test]
+fn a_generation_has_the_fate_of_its_record_until_a_later_one_begins() {
+    let letter = exhausted(&delivery());
+    let retried = by_hand(&letter, Remedy::Retry, 20);
+    let withdrawn = withdraw(&retried, OPERATOR, &at(30)).unwrap().changed().next;
+    let failed_again = Fate::FailedAgain(Cause::Unavailable);
+    assert_eq!([letter.fate_of(1), delivered(&retried).fate_of(1)], [failed_again; 2]);
+    assert_eq!(
+        [&retried, &delivered(&retried), &withdrawn].map(|it| it.fate_of(2)),
+        [Fate::Pending, Fate::Succeeded, Fate::Cancelled]
+    );
+}
+
+#[test]
+fn a_line_follows_the_next_generation_or_else_the_copy() {
+    let line = line_to("slack", 0);
+    assert_eq!(line.sent_as(), (line.id.clone(), 2));
+    let copied = Line { resent_as: Some(named("dlv_copy")), ..line };
+    assert_eq!(copied.sent_as(), (named("dlv_copy"), 1));
+}
+
+#[test]
+fn an_erased_workspaces_references_leave_a_sheet_and_those_of_others_stay() {
+    let ours = Delivery { reference: Some("receipt-7".into()), ..exhausted(&delivery()) };
+    let theirs = Obligation { workspace: named("other"), ..exhausted(&obligation()) };
+    let recovery = started(retry());
+    let lines = vec![recovery.line_for(&ours, false), recovery.line_for(&theirs, false)];
+    assert_eq!(lines[1].sort().unwrap().channel, "webhook");
+    let sheet = listed(retry(), lines).1.remove(0);
+    let references = |sheet: Sheet| {
+        Vec::from_iter(sheet.lines.into_iter().filter_map(|line| line.found?.reference))
+    };
+    assert_eq!(references(sheet.without_references_of(&acme().id)), ["order-1"]);
+    assert_eq!(references(sheet), ["receipt-7", "order-1"]);
+}
