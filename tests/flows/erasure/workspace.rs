@@ -1,10 +1,14 @@
 //! Erasing a whole workspace.
 
+use rhythm::domain::time::DAY;
+use rhythm::domain::work::{LaneId, Wake};
+use rhythm::store::commit::Action;
+use rhythm::store::work::encode_wake;
 use serde_json::json;
 
 use super::{assert_none, erase, holders_of, large, old_dead_letter};
 use crate::support::mail::ses_event;
-use crate::support::{Caller, Receiver, Stack, Tenant, column, text};
+use crate::support::{Caller, Receiver, Stack, Tenant, column, text, until};
 
 const MARK: &str = "erase-tenant";
 
@@ -119,4 +123,15 @@ async fn a_suspended_workspace_goes_wholly_and_a_later_one_of_its_name_inherits_
     assert_eq!(later.mail_from("shop@erase-tenant.example.com").await["health"]["state"], "ok");
     later.delivery_in("sent", &later.mail_to("erase-tenant@example.org", "Welcome").await).await;
     assert_eq!(stack.mails_saying("erase-tenant, held").await, 0);
+}
+
+#[tokio::test]
+async fn a_wake_that_outlasted_an_erased_workspace_opens_no_lane_in_a_later_one() {
+    let stack = Stack::shared().await;
+    let (tenant, hook) = (stack.tenant().await, "erased-hook");
+    let lane = LaneId { workspace: tenant.id.parse().unwrap(), destination: hook.parse().unwrap() };
+    let wake = Wake { lane, token: "late".into(), held_since: Some(stack.seeder.ago(DAY).now) };
+    _ = stack.seeder.core.tables.commit(&[Action::PutWake(encode_wake(&wake))]).await.unwrap();
+
+    until("no trace of its lane", async || holders_of(&stack, hook).await.is_empty()).await;
 }
