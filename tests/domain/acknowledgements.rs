@@ -210,3 +210,33 @@ fn endless_progress_keeps_the_newest_reports_and_counts_the_rest() {
     assert_eq!((busy.acknowledgements.len(), busy.acknowledgements_dropped), (20, 5));
     assert_eq!(busy.acknowledgements[19].at, time(25));
 }
+
+#[test]
+fn a_second_fulfilled_is_a_repeat_unless_it_brings_a_new_note_or_result() {
+    let saying = |note: Option<&str>, result: Option<&str>| Statement {
+        note: note.map(Into::into),
+        result: result.map(json),
+        ..statement(Status::Fulfilled, 1)
+    };
+    let report = |to: &Obligation, it| acknowledge(to, &it, TERMS, &at(20)).unwrap();
+    let Verdict::Accepted(first) = report(&delivered(&obligation()), saying(Some("a"), Some("1")))
+    else {
+        panic!("the first report is accepted")
+    };
+    for (note, result, is_repeat) in [
+        (None, None, true),
+        (Some("a"), Some("1"), true),
+        (Some("b"), None, false),
+        (None, Some("2"), false),
+    ] {
+        assert_eq!(report(&first.next, saying(note, result)) == Verdict::Repeat, is_repeat);
+    }
+}
+
+#[test]
+fn progress_does_not_say_that_the_application_did_what_staff_have_settled() {
+    let packing = accepted(&delivered(&obligation()), Status::Progress, 1, 20).next;
+    let settled = packing.settle(1, BY_SOMEONE, OPERATOR, &at(30)).unwrap().next;
+    let shipped = accepted(&settled, Status::Fulfilled, 1, 40);
+    assert_eq!(findings(&shipped), [(FindingKind::PossibleDuplicate, true)]);
+}

@@ -227,3 +227,15 @@ fn a_delivery_that_has_ended_is_kept_for_30_days_unless_it_waits_for_an_operator
         [delivered(&queued), rejected(&queued), exhausted(&queued)].map(|it| it.keep_until());
     assert_eq!(kept, [Some(time(30 * DAY + 10)), Some(time(30 * DAY + 10)), None]);
 }
+
+#[test]
+fn dismissing_starts_its_retention_and_restoring_ends_that() {
+    let restored = apply(&dismissed(), Remedy::Restore, 1).unwrap().changed().next;
+    assert_eq!([dismissed().keep_until, restored.keep_until], [Some(time(30 * DAY + 20)), None]);
+}
+
+#[test]
+fn withdrawing_again_changes_nothing() {
+    let withdrawn = withdraw(&delivery(), OPERATOR, &at(0)).unwrap().changed().next;
+    assert_eq!(withdraw(&withdrawn, OPERATOR, &at(10)), Ok(Update::AlreadyDone));
+}

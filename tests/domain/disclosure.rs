@@ -1,7 +1,6 @@
 //! What is taken out of a record for a caller who may not see all of it, and what is left weighs.
 
 use rhythm::domain::access::Scope;
-use rhythm::domain::delivery::Delivery;
 use rhythm::domain::delivery::recover::{Remedy, recover};
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Statement, Status, Verdict, acknowledge};
@@ -51,7 +50,7 @@ fn an_application_sees_only_its_own_words_and_nothing_that_staff_did() {
 #[test]
 fn a_history_weighs_its_words_and_32_bytes_for_each_entry() {
     let letter = attempted(&delivery(), 8, &replying("busy", transient()), 10).next;
-    let dismissed: Delivery =
+    let dismissed =
         recover(&letter, &acme(), Remedy::Dismiss, 1, OPERATOR, &at(20)).unwrap().changed().next;
     assert_eq!(dismissed.history_weight(), 2 * 32 + "busy".len() + "checked by phone".len());
     assert_eq!(dismissed.without_replies().without_interventions().history_weight(), 32);
@@ -59,4 +58,12 @@ fn a_history_weighs_its_words_and_32_bytes_for_each_entry() {
     let packing = reported(&delivered(&obligation()), Status::Progress, "packing");
     let cancelled = Obligation { cancel_reason: Some("why".into()), ..packing };
     assert_eq!(cancelled.history_weight(), 2 * 32 + "packing\"packing\"why".len());
+    assert_eq!(cancelled.without_replies().history_weight(), 2 * 32);
+}
+
+#[test]
+fn an_erased_obligation_keeps_no_later_note_or_result() {
+    let mut erased = abandoned();
+    erased.transit.erased_at = Some(START);
+    assert!(words(&reported(&erased, Status::Fulfilled, "for Jo")).is_empty());
 }

@@ -1,6 +1,7 @@
 //! Which events a pattern matches, and which changes are outcomes.
 
 use rhythm::domain::delivery::Delivery;
+use rhythm::domain::delivery::intake::resend;
 use rhythm::domain::delivery::intake::{Audience, Notification};
 use rhythm::domain::event::{EventType, OutcomeType, Pattern};
 use rhythm::domain::obligation::Obligation;
@@ -133,4 +134,13 @@ fn an_obligation_is_an_outcome_as_it_ends_and_not_again() {
     late.transit.generation = 2;
     let data = OutcomeEvent::of_obligation(&awaiting, &late).unwrap().content.data.unwrap();
     assert!(data.raw().get().ends_with(r#""result":7}"#));
+}
+
+#[test]
+fn an_event_keeps_its_type_for_listed_recipients_and_in_a_copy() {
+    let event_type = EventType::chosen("type", "order.paid").ok();
+    let event = Notification { event_type: event_type.clone(), ..notification() };
+    let queued = event.deliveries(&acme(), &[&webhook()], &at(0)).unwrap().1.remove(0).next;
+    let copy = resend(&rejected(&queued), Some(&webhook()), &at(20)).unwrap().copy.next;
+    assert_eq!([&queued.event_type, &copy.event_type], [&event_type; 2]);
 }

@@ -1,11 +1,12 @@
 //! An obligation that staff pass to another destination.
 
+use rhythm::domain::change::Update;
 use rhythm::domain::change::{Change, NoticeFate};
 use rhythm::domain::destination::{Destination, Identity};
 use rhythm::domain::finding::FindingKind::{
     self, CancellationUndelivered, Exhausted, FulfilledAfterCancel, PossibleDuplicate,
 };
-use rhythm::domain::obligation::acknowledge::Status;
+use rhythm::domain::obligation::acknowledge::{Status, Verdict, acknowledge};
 use rhythm::domain::obligation::intervene::Destinations;
 use rhythm::domain::obligation::{Obligation, State};
 use rhythm::domain::refusal::Refusal;
@@ -137,4 +138,56 @@ fn a_notice_that_fails_has_a_finding_until_it_arrives_or_staff_resolve_that() {
     let late = accepted(&at_north(), Status::Fulfilled, 1, DAY + 5).next;
     let behind_another = notice(&late, "north", NoticeFate::Failed);
     assert_eq!(flagged(&resolved(&behind_another)), Some((CancellationUndelivered, "north")));
+}
+
+#[test]
+fn a_name_that_was_told_to_stop_takes_it_again_only_as_a_known_other_destination() {
+    let failed = accepted(&at_north(), Status::Rejected, 2, DAY).next;
+    let mut of_unknown_origin = failed.clone();
+    of_unknown_origin.formers[0].origin = None;
+    let moved = |to| Destination { origin: Some("https://new.example".into()), ..to };
+    assert!(pass(&failed, &moved(successor())).is_ok());
+    assert!(pass(&failed, &moved(webhook())).is_err());
+    assert!(pass(&of_unknown_origin, &moved(successor())).is_err());
+}
+
+#[test]
+fn an_applications_second_report_is_not_flagged_again_though_its_first_progress_is_no_report() {
+    let packing = accepted(&at_north(), Status::Progress, 2, DAY).next;
+    let late = resolved(&accepted(&packing, Status::Fulfilled, 1, DAY + 5).next);
+    let again = acknowledge(&late, &statement(Status::Fulfilled, 1), TERMS, &at(4 * DAY));
+    assert_eq!(again, Ok(Verdict::Repeat));
+    let both = accepted(&late, Status::Fulfilled, 2, 4 * DAY).next;
+    assert_eq!(flagged(&both), Some((PossibleDuplicate, "north")));
+}
+
+#[test]
+fn a_failed_notice_matters_only_while_its_application_may_still_act() {
+    let heard =
+        |it: &Obligation| it.hear_of_notice(&webhook().route(), NoticeFate::Failed, &at(DAY));
+    let awaiting = delivered(&obligation());
+    assert_eq!(heard(&awaiting), Update::AlreadyDone);
+    for (last_word, matters) in [(Status::Progress, true), (Status::Rejected, false)] {
+        let answered = accepted(&awaiting, last_word, 1, 20).next;
+        let cancelled = answered.cancel(OPERATOR, &at(30)).unwrap().changed().next;
+        assert_eq!(heard(&cancelled) != Update::AlreadyDone, matters);
+    }
+}
+
+#[test]
+fn an_application_that_reports_an_end_has_nothing_left_to_be_told_to_stop() {
+    let untold_after = |before: &Obligation, generation| {
+        Vec::from_iter(accepted(before, Status::Fulfilled, generation, 3 * DAY).next.untold)
+    };
+    let cancelled = |it: &Obligation| it.cancel(OPERATOR, &at(DAY)).unwrap().changed().next;
+    let north_untold = notice(&cancelled(&at_north()), "north", NoticeFate::Failed);
+    let both_untold = notice(&north_untold, "shop", NoticeFate::Failed);
+    assert_eq!([1, 2].map(|it| untold_after(&both_untold, it)), [[2], [1]]);
+
+    let queued = abandoned().reauthorize(&acme(), back_to(Some(&webhook())), 1, OPERATOR, &at(DAY));
+    let queued = queued.unwrap().next;
+    let sent_again = attempted(&queued, 1, &Report::DELIVERED, DAY).next;
+    let untold = |it| notice(&cancelled(it), "shop", NoticeFate::Failed);
+    assert!(untold_after(&untold(&queued), 1).is_empty());
+    assert_eq!(untold_after(&untold(&sent_again), 1), [2]);
 }

@@ -97,3 +97,8 @@ fn a_time_is_rounded_down_and_a_period_includes_only_its_start() {
         [false, true, false]
     );
 }
+
+#[test]
+fn an_event_that_nobody_subscribes_to_has_an_id_that_names_no_delivery() {
+    assert_eq!(NotificationId::fresh(0, &at(0)).deliveries().count(), 0);
+}

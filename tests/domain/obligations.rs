@@ -306,3 +306,34 @@ fn a_successor_takes_over_a_reauthorized_obligation_only_if_its_predecessor_neve
         assert!(refusal.detail.contains("shop was deleted"), "{refusal}");
     }
 }
+
+#[test]
+fn a_redispatch_waits_out_a_suspension_and_an_abandonment_does_not() {
+    let awaiting = delivered(&obligation());
+    assert_eq!(awaiting.chase(&suspended(), &at(700)), Chase::WaitsForWorkspace);
+    let redispatched = Obligation { redispatched: true, ..awaiting };
+    assert!(matches!(redispatched.chase(&suspended(), &at(700)), Chase::Abandoned(_)));
+}
+
+#[test]
+fn one_whose_early_attempts_are_forgotten_is_told_to_stop_and_then_kept_for_30_days() {
+    let mut forgetful = obligation();
+    forgetful.transit.attempts_dropped = 1;
+    let cancelled = forgetful.cancel(OPERATOR, &at(0)).unwrap().changed();
+    assert_eq!(cancellations_among(&cancelled.also).len(), 1);
+    assert_eq!(cancelled.next.keep_until(), Some(time(30 * DAY)));
+}
+
+#[test]
+fn a_finding_of_the_first_release_takes_its_cause_from_the_failure_that_it_is_about() {
+    let failed = attempted(&obligation(), 8, &unknown(), 10);
+    let whole = findings_among(&failed.also).remove(0);
+    let bare = Finding { cause: None, received: None, possibly_delivered: None, ..whole.clone() };
+    let completed = |mut finding: Finding| {
+        failed.next.complete(&mut finding);
+        finding
+    };
+    assert_eq!(completed(bare.clone()), whole);
+    assert_eq!(completed(Finding { generation: 2, ..bare.clone() }).cause, None);
+    assert_eq!(completed(Finding { kind: FindingKind::PossibleDuplicate, ..bare }).cause, None);
+}

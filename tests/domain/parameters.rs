@@ -117,3 +117,8 @@ fn the_silence_bound_is_about_twelve_hours_and_follows_the_parameters() {
     let flat = [("BackoffBaseSeconds", "10"), ("BackoffFactor", "1"), ("BackoffMaxSeconds", "50")];
     assert_eq!(policy(&flat).unwrap().silence_bound(), seconds(50 + 7 * 12 + 8 * 180));
 }
+
+#[test]
+fn a_send_needs_its_timeout_and_time_to_record_it() {
+    assert_eq!(policy(&[]).unwrap().time_for_a_send(), seconds(18));
+}

@@ -358,7 +358,9 @@ fn a_sweep_ends_held_work_only_at_its_send_by_or_if_the_dispatcher_never_does() 
         [None, Some(time(60))].map(|send_by| held(&Delivery { send_by, ..delivery() }, 0).0);
     assert_eq!(urgent.due_at(), Some(time(60)));
     assert_eq!(ending(&urgent, 61), Some((Reason::Expired, Cause::SendByPassed)));
-    assert_eq!(ending(&record, 7 * DAY), None);
+    assert_eq!([ending(&urgent, 60), ending(&record, 7 * DAY + HOUR - 1)], [None, None]);
+    let Watch::LookAgain(last) = watch_held(&record, START, &at(7 * DAY)) else { panic!("closed") };
+    assert_eq!(last.next.due_at(), Some(time(7 * DAY + HOUR)));
     assert_eq!(ending(&record, 7 * DAY + HOUR), Some((Reason::Exhausted, Cause::Unrecorded)));
 }
 
@@ -399,4 +401,16 @@ fn a_short_suspension_exhausts_nothing_however_long_it_had_been_held() {
         admitted,
         [HELD, Admission::Stopped(Obstacle::HeldTooLong(Cause::WorkspaceSuspended))]
     );
+}
+
+#[test]
+fn a_receive_that_is_spent_unsent_is_written_again_if_it_is_the_last_or_the_record_has_gone_quiet()
+{
+    let backing_off = attempted(&delivery(), 7, &transient(), 0).next;
+    let is_written = |receive, second| {
+        let paused = Some(Obstacle::ForNow(Cause::DestinationPaused));
+        let begun = begin(&backing_off, &receipt(&backing_off, receive), paused, &at(second));
+        matches!(begun, Begin::Pass(..))
+    };
+    assert_eq!([is_written(7, 29), is_written(7, 30), is_written(8, 0)], [false, true, true]);
 }

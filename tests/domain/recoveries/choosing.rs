@@ -4,7 +4,7 @@ use rhythm::domain::lane::waiting::{WaitReason, Waiting};
 use rhythm::domain::obligation::acknowledge::Status;
 use rhythm::domain::recovery::sheet::Found;
 use rhythm::domain::recovery::trial::Tried;
-use rhythm::domain::sending::{Reason, Sendable};
+use rhythm::domain::sending::{Reason, Report, Sendable};
 
 use super::*;
 
@@ -124,6 +124,7 @@ fn a_trial_judges_by_the_first_attempt_of_the_generation_that_it_started() {
     for (record, waiting, expected) in [
         (retried.clone(), None, Awaited),
         (delivered(&retried), None, Delivered),
+        (attempted(&failed_once, 2, &Report::DELIVERED, 60).next, None, Delivered),
         (failed_once, None, Failed(Cause::Timeout)),
         (ended(Cause::SendByPassed), None, Void),
         (ended(Cause::Unrecorded), None, Failed(Cause::Unrecorded)),
@@ -139,4 +140,18 @@ fn a_trial_judges_by_the_first_attempt_of_the_generation_that_it_started() {
     for awaiting in [delivered(&obligation()), overtaken] {
         assert_eq!(FirstAttempt::of(&awaiting, 1, None, time(90)), Delivered);
     }
+}
+
+#[test]
+fn only_what_a_trial_has_sent_is_watched() {
+    let (mut recovery, mut sheets) = listed(retry(), vec![line_to("slack", 0); 50]);
+    recovery.begin_trial(&sheets, time(DAY));
+    assert_eq!(act(&mut recovery, &mut sheets, Fate::Passed(Why::Overtaken)).len(), 5);
+    assert!(recovery.trial.is_empty());
+}
+
+#[test]
+fn a_trial_in_which_all_fail_halts_it_however_few_are_left() {
+    let (recovery, _) = on_trial(retry(), &[("slack", 6)]);
+    assert_eq!(after(recovery, &[DOWN; 5], 1), "halts");
 }

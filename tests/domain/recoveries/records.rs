@@ -141,3 +141,11 @@ fn an_erased_workspaces_references_leave_a_sheet_and_those_of_others_stay() {
     assert_eq!(references(sheet.without_references_of(&acme().id)), ["order-1"]);
     assert_eq!(references(sheet), ["receipt-7", "order-1"]);
 }
+
+#[test]
+fn a_record_tells_a_recovery_its_age_and_whether_it_waits_for_a_decision() {
+    both_kinds!(|queued| {
+        assert_eq!((queued.created_at(), queued.is_cancellation_notice()), (START, false));
+        assert_eq!([&queued, &exhausted(&queued)].map(|it| it.awaits_a_decision()), [false, true]);
+    });
+}
