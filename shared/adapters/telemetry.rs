@@ -46,8 +46,8 @@ struct FlatJson;
 struct Fields(Map<String, Value>);
 
 impl Fields {
-    fn name_a_record(&self) -> bool {
-        self.0.contains_key("record_id")
+    fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
     }
 }
 
@@ -88,11 +88,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for FlatJson {
             spans.filter_map(|span| span.extensions().get().cloned()).collect();
         let mut own = Fields::default();
         event.record(&mut own);
-        // Every delivery writes routine lines, and logs are billed by the byte. So those leave out
-        // the request or the invocation that the record came with.
-        let is_about_a_record = own.name_a_record() || layers.iter().any(Fields::name_a_record);
+        // Every delivery writes routine lines, and logs are billed by the byte. So those name the
+        // record and any recovery of it, and not the request or the invocation that it came with.
+        let is_about_a_record = layers.iter().chain([&own]).any(|it| it.has("record_id"));
         if *event.metadata().level() == Level::INFO && is_about_a_record {
-            layers.retain(Fields::name_a_record);
+            layers.retain(|it| it.has("record_id") || it.has("recovery"));
         }
         let mut line: Map<_, _> = layers.into_iter().chain([own]).flat_map(|it| it.0).collect();
         line.insert("timestamp".into(), now().to_string().into());

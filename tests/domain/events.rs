@@ -77,7 +77,7 @@ fn an_obligations_outcome_carries_only_the_result_of_its_own_round() {
 #[test]
 fn a_type_is_dotted_words_that_are_not_ours() {
     let chosen = EventType::chosen("type", " Order_1.paid-late ").unwrap();
-    assert_eq!([chosen.as_ref(), &chosen.to_string()], ["Order_1.paid-late"; 2]);
+    assert_eq!([chosen.as_ref().to_owned(), chosen.to_string()], ["Order_1.paid-late"; 2]);
     for bad in ["", "order..paid", "order paid", "Rhythm.x", "Obligation.Cancelled"] {
         assert_eq!(invalid_field(EventType::chosen("type", bad)), Some("type".into()), "{bad}");
     }

@@ -163,3 +163,12 @@ async fn a_request_that_is_not_understood_is_refused_by_name_and_a_repeat_starts
     outage.until_done(&format!("{RECOVERIES}/{}", text(&first["id"]))).await;
     assert_eq!(outage.arrivals(), once_each([1, 2]));
 }
+
+#[tokio::test]
+async fn the_log_says_which_recovery_acted_on_a_record() {
+    let outage = Outage::of("logged", 2).await;
+    let (recovery, id) = (outage.run(json!({})).await, outage.letters[1].id.as_ref());
+    outage.stack.until_logged(id, "recovered", 1).await;
+    let line = outage.stack.log_of(id).into_iter().find(|it| it["message"] == "recovered").unwrap();
+    assert_eq!((&line["recovery"], line.get("request_id")), (&recovery["id"], None));
+}
