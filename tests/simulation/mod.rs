@@ -37,12 +37,23 @@ fn setting(name: &str) -> Option<u64> {
         .map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// Runs one history. If it fails, runs it again with its trace on, to show how.
-fn run(seed: u64) -> Seen {
-    catch_unwind(|| history::run(seed, false).0).unwrap_or_else(|_| {
-        let _ = catch_unwind(|| history::run(seed, true));
-        panic!("history {seed} failed; replay it with SEED={seed} cargo test simulation");
-    })
+/// A long run goes on past a failure, since the rare ones take hours to meet again. Past this many
+/// in one thread, something common is broken.
+const MOST_FAILURES: usize = 20;
+
+/// Returns what the histories met, and the seeds of those that failed.
+fn run(seeds: impl Iterator<Item = u64>) -> (Seen, Vec<u64>) {
+    let (mut seen, mut failed) = (Seen::new(), Vec::new());
+    for seed in seeds {
+        match catch_unwind(|| history::run(seed, false).0) {
+            Ok(more) => seen = monitor::add(seen, more),
+            Err(_) => failed.push(seed),
+        }
+        if failed.len() == MOST_FAILURES {
+            break;
+        }
+    }
+    (seen, failed)
 }
 
 /// `HISTORIES=n` runs more of them, `FIRST_SEED=n` starts further on, and `SEED=n` runs just that one.
@@ -55,19 +66,23 @@ fn the_invariants_hold_in_every_history() {
     let histories = setting("HISTORIES").unwrap_or(1000);
     let first_seed = setting("FIRST_SEED").unwrap_or(0);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut seen = Seen::new();
+    let (mut seen, mut failed) = (Seen::new(), Vec::new());
     std::thread::scope(|scope| {
-        let share = |thread: usize| {
-            let seeds = (first_seed..first_seed + histories).skip(thread).step_by(threads);
-            seeds.map(run).fold(Seen::new(), monitor::add)
-        };
+        let share = |thread| (first_seed..first_seed + histories).skip(thread).step_by(threads);
         let workers: Vec<_> =
-            (0..threads).map(|thread| scope.spawn(move || share(thread))).collect();
+            (0..threads).map(|thread| scope.spawn(move || run(share(thread)))).collect();
         for worker in workers {
-            seen = monitor::add(seen.clone(), worker.join().expect("a history failed"));
+            let (more, more_failed) = worker.join().unwrap();
+            seen = monitor::add(std::mem::take(&mut seen), more);
+            failed.extend(more_failed);
         }
     });
 
+    if let Some(&seed) = failed.iter().min() {
+        // Once more with its trace on, to show how.
+        let _ = catch_unwind(|| history::run(seed, true));
+        panic!("histories {failed:?} failed; replay one with SEED={seed} cargo test simulation");
+    }
     println!("{histories} histories: {seen:#?}");
     for situation in monitor::SITUATIONS {
         assert!(seen.contains_key(situation), "no history reached: {situation}");
