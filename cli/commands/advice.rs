@@ -22,7 +22,7 @@ pub fn about(story: &Story, standing: Standing) -> Option<String> {
     if story.has_failed() {
         return cause;
     }
-    match (cause, about_its_lane(story, standing.caller)) {
+    match (cause, about_its_lane(story, standing)) {
         (Some(cause), Some(lane)) => Some(format!("{cause} {lane}")),
         (Some(cause), None) => Some(format!("{cause} It is tried again by itself.")),
         (None, lane) => lane,
@@ -36,8 +36,8 @@ fn only_needs_mending(cause: Cause) -> bool {
 }
 
 /// What would make it go sooner. Nothing does for a backoff.
-fn about_its_lane(story: &Story, caller: Caller) -> Option<String> {
-    let (workspace, destination) = (story.workspace, story.destination);
+fn about_its_lane(story: &Story, standing: Standing) -> Option<String> {
+    let (workspace, destination, caller) = (story.workspace, story.destination, standing.caller);
     let resume = match caller {
         Caller::Key { .. } => {
             format!("`rhythm destinations resume {destination}`, with a manage key,")
@@ -60,7 +60,7 @@ fn about_its_lane(story: &Story, caller: Caller) -> Option<String> {
             "Nothing is sent until the pause ends, or {resume} ends it. Only staff can end a pause by staff."
         ),
         WaitReason::Suspended => {
-            format!("Nothing is sent during the suspension. {}", caller.way_to_resume(workspace))
+            format!("Nothing is sent during the suspension. {}", standing.way_to_resume(workspace))
         }
     })
 }
@@ -71,7 +71,7 @@ pub fn next_steps(record: &Record, standing: Standing) -> Vec<String> {
     if standing.is_suspended && story.has_failed() {
         let workspace = story.workspace;
         steps.push(format!("{workspace} is suspended, so nothing of it can be sent again."));
-        steps.push(standing.caller.way_to_resume(workspace));
+        steps.push(standing.way_to_resume(workspace));
     }
     match record {
         Record::Delivery(delivery) => {
@@ -99,7 +99,7 @@ fn for_its_address(delivery: &Delivery, story: &Story, caller: Caller) -> Option
 }
 
 fn for_delivery(delivery: &Delivery, story: &Story, standing: Standing) -> Option<String> {
-    let (target, Standing { caller, is_suspended }) = (story.target(), standing);
+    let (target, Standing { caller, is_suspended, .. }) = (story.target(), standing);
     if let Some(copy) = &delivery.resent_as {
         return Some(format!("It was sent again: rhythm show {}/{copy}", delivery.workspace));
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rhythm::contract::{DeadLetterFilter, Delivery, RecoveryFilter};
 
 use super::recovery::Scope;
-use super::standing::{self, Caller};
+use super::standing::{self, Caller, Standing};
 use super::{Context, Length, name};
 use crate::api::{Api, Query};
 use crate::output::Cell::{Age, Empty};
@@ -128,13 +128,13 @@ pub async fn connect(filter: &Filter, context: &Context) -> Result<Option<Api>> 
     let api = context.connection.either().await?;
     let suspended = standing::suspended(filter.workspace.as_deref(), &api).await?;
     // A workspace is always shown its own.
-    let Some(id) = suspended.filter(|_| api.is_staff()) else { return Ok(Some(api)) };
-    let caller = Caller::of(&api).await?;
+    let Some(workspace) = suspended.filter(|_| api.is_staff()) else { return Ok(Some(api)) };
+    let (id, standing) = (&workspace.id, Standing::of(Caller::of(&api).await?, &workspace));
     output::warn(format!("{id} is suspended, which hides its dead letters from this list."));
     output::warn(format!("To see them: rhythm deliveries -w {id} --state failed"));
-    if caller.is_operator() {
+    if standing.caller.is_operator() {
         output::warn(format!("To give them up: rhythm dismiss -w {id} --reason ..."));
     }
-    output::warn(caller.way_to_resume(id));
+    output::warn(standing.way_to_resume(id));
     Ok(Some(api).filter(|_| !context.output.is_for_people()))
 }

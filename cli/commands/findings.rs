@@ -240,7 +240,7 @@ pub async fn resolve(args: ResolveArgs, context: &Context) -> Result<()> {
         output::warn(format!(
             "{reference} is not fulfilled, and nothing will remind anyone once this finding is resolved."
         ));
-        if !standing::is_suspended(workspace.as_ref(), &api).await? {
+        if standing::suspended(Some(workspace.as_ref()), &api).await?.is_none() {
             output::warn(format!("To send it again: rhythm reauthorize {obligation} --reason ..."));
         }
         output::warn(format!(

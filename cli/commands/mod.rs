@@ -49,7 +49,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use strum::VariantNames;
 
-use self::standing::Caller;
+use self::standing::{Caller, Standing};
 use crate::api::{Api, Query};
 use crate::connection::Connection;
 use crate::exit::Exit;
@@ -84,9 +84,10 @@ impl Context {
 
     /// Says so if the workspace is suspended.
     async fn remark_on_suspension(&self, api: &Api, workspace: Option<&str>) -> Result<()> {
-        if let Some(id) = standing::suspended(workspace, api).await? {
+        if let Some(workspace) = standing::suspended(workspace, api).await? {
+            let (id, standing) = (&workspace.id, Standing::of(Caller::of(api).await?, &workspace));
             self.output.remark(format!("{id} is suspended, so nothing of it is sent."));
-            self.output.remark(Caller::of(api).await?.way_to_resume(id));
+            self.output.remark(standing.way_to_resume(id));
         }
         Ok(())
     }

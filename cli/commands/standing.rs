@@ -45,39 +45,47 @@ impl Caller {
             Caller::Staff(_) => "an operator",
         }
     }
-
-    /// How a suspension ends, from where this caller stands.
-    pub fn way_to_resume(self, workspace: impl Display) -> String {
-        match self {
-            Caller::Staff(Role::HqAdmin) => {
-                format!("To end the suspension: rhythm workspaces resume {workspace}")
-            }
-            Caller::Staff(_) => "An admin can end the suspension.".to_owned(),
-            Caller::Key { .. } => "Ask the service's staff to end the suspension.".to_owned(),
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Standing {
     pub caller: Caller,
     pub is_suspended: bool,
+    pub is_being_erased: bool,
 }
 
 impl Standing {
+    pub fn of(caller: Caller, workspace: &Workspace) -> Standing {
+        let is_suspended = workspace.status == Status::Suspended;
+        Standing { caller, is_suspended, is_being_erased: workspace.erasing }
+    }
+
     async fn of_key(api: &Api) -> Result<Standing> {
         let me: contract::Caller = api.get("/v1/me").await?;
         let caller = Caller::Key { can_manage: me.scopes.contains(&Scope::Manage.into()) };
-        Ok(Standing { caller, is_suspended: me.workspace.status == Status::Suspended })
+        Ok(Standing::of(caller, &me.workspace))
     }
 
     pub async fn within(workspace: &str, api: &Api) -> Result<Standing> {
         if !api.is_staff() {
             return Standing::of_key(api).await;
         }
-        let (caller, is_suspended) =
-            tokio::try_join!(Caller::of(api), is_suspended(workspace, api))?;
-        Ok(Standing { caller, is_suspended })
+        let (caller, workspace) = tokio::try_join!(Caller::of(api), read_as_staff(workspace, api))?;
+        Ok(Standing::of(caller, &workspace))
+    }
+
+    /// How the suspension ends, from where this caller stands.
+    pub fn way_to_resume(self, workspace: impl Display) -> String {
+        match self.caller {
+            _ if self.is_being_erased => {
+                format!("{workspace} is being erased, so it cannot be resumed.")
+            }
+            Caller::Staff(Role::HqAdmin) => {
+                format!("To end the suspension: rhythm workspaces resume {workspace}")
+            }
+            Caller::Staff(_) => "An admin can end the suspension.".to_owned(),
+            Caller::Key { .. } => "Ask the service's staff to end the suspension.".to_owned(),
+        }
     }
 
     /// Whether it could retry a delivery now.
@@ -93,23 +101,26 @@ impl Standing {
 
 /// The workspace that is named, or a key's own, if it is suspended. One that is misspelt is an
 /// error, since an empty list reads as "all is well".
-pub async fn suspended(named: Option<&str>, api: &Api) -> Result<Option<String>> {
-    if api.is_staff() {
-        let Some(id) = named else { return Ok(None) };
-        return Ok(is_suspended(id, api).await?.then(|| id.to_owned()));
-    }
-    let Workspace { id, status, .. } = api.get::<contract::Caller>("/v1/me").await?.workspace;
-    let id = id.to_string();
-    if let Some(other) = named.filter(|named| *named != id) {
+pub async fn suspended(named: Option<&str>, api: &Api) -> Result<Option<Workspace>> {
+    let workspace = match (api.is_staff(), named) {
+        (true, None) => return Ok(None),
+        (true, Some(id)) => read_as_staff(id, api).await?,
+        (false, _) => read_own(named, api).await?,
+    };
+    Ok(Some(workspace).filter(|it| it.status == Status::Suspended))
+}
+
+async fn read_own(named: Option<&str>, api: &Api) -> Result<Workspace> {
+    let own = api.get::<contract::Caller>("/v1/me").await?.workspace;
+    let id = &own.id;
+    if let Some(other) = named.filter(|named| *named != id.as_ref()) {
         return Err(
             Exit::Denied.because(format!("this key is for the workspace {id}, not {other}"))
         );
     }
-    Ok((status == Status::Suspended).then_some(id))
+    Ok(own)
 }
 
-pub async fn is_suspended(id: &str, api: &Api) -> Result<bool> {
-    let workspace: Workspace =
-        api.get(&format!("/v1/hq/workspaces/{id}")).await.context(id.to_owned())?;
-    Ok(workspace.status == Status::Suspended)
+async fn read_as_staff(id: &str, api: &Api) -> Result<Workspace> {
+    api.get(&format!("/v1/hq/workspaces/{id}")).await.context(id.to_owned())
 }

@@ -45,7 +45,11 @@ pub async fn run(args: Args, api: &Api, output: Output) -> Result<()> {
     output.answer(DELIVERY, &tried)?;
     let delivery = tried.read()?;
     // The test was accepted, which takes the manage scope and an operational workspace.
-    let standing = Standing { caller: Caller::Key { can_manage: true }, is_suspended: false };
+    let standing = Standing {
+        caller: Caller::Key { can_manage: true },
+        is_suspended: false,
+        is_being_erased: false,
+    };
     if let Some(advice) = advice::about(&Story::of_delivery(&delivery), standing) {
         output.remark(advice);
     }

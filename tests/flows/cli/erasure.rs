@@ -52,4 +52,9 @@ async fn an_erasure_is_agreed_on_and_reports_what_it_left() {
     shell.run(&read).await.exits(0).says("Left").says("It is still running");
     let listed = shell.json(&format!("rhythm workspaces --query {id}")).await;
     assert_eq!(listed["items"][0]["erasing"], true);
+    for list in ["failing", "dead-letters"] {
+        let ran = shell.run(&format!("rhythm {list} -w {id}")).await.exits(0);
+        let advice = ran.says("is being erased, so it cannot be resumed").err;
+        assert!(!advice.contains("workspaces resume"), "{advice}");
+    }
 }
