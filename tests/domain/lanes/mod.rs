@@ -105,6 +105,10 @@ fn state(lane: &Lane, second: i64) -> HealthState {
     later(lane, second).condition(time(second)).state
 }
 
+fn told_to_wait(wait: u64) -> Report {
+    Report { retry_after: Some(seconds(wait)), ..failed(Cause::RateLimited) }
+}
+
 #[test]
 fn a_healthy_send_changes_nothing() {
     let to = webhook();
@@ -207,12 +211,7 @@ fn turns_are_evenly_apart_and_retries_go_first_and_count() {
 fn retry_after_stops_the_lane_and_only_a_last_receive_goes_regardless() {
     let to = webhook();
     let mut lane = lane(&to);
-    answer(
-        &mut lane,
-        0..20,
-        &Report { retry_after: Some(seconds(600)), ..failed(Cause::RateLimited) },
-        0,
-    );
+    answer(&mut lane, 0..20, &told_to_wait(600), 0);
     assert_eq!(state(&lane, 0), HealthState::Paced);
     let unsent = Admission::Stopped(Obstacle::ForNow(Cause::RateLimited));
     assert_eq!(

@@ -32,10 +32,6 @@ fn after_a_turn_at(second: i64, learnt: &Learnt) -> Learnt {
     lane.health.learnt.unwrap()
 }
 
-fn told_to_wait(wait: u64) -> Report {
-    Report { retry_after: Some(seconds(wait)), ..failed(Cause::RateLimited) }
-}
-
 fn after_a_429_at(second: i64, wait: u64, learnt: &Learnt) -> Learnt {
     let to = webhook();
     let mut lane = learning(&to, learnt);

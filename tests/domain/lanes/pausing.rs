@@ -37,12 +37,7 @@ fn resuming_forgets_the_trouble_and_lets_held_work_go_at_once() {
     let to = webhook();
     let mut lane = down(&to);
     hold(&mut lane, 3, 0);
-    answer(
-        &mut lane,
-        0..1,
-        &Report { retry_after: Some(seconds(600)), ..failed(Cause::RateLimited) },
-        0,
-    );
+    answer(&mut lane, 0..1, &told_to_wait(600), 0);
     assert_eq!(lane.wake_if_ready(&at(1)), Next::Rest);
     lane.resume(Party::Workspace, time(1)).unwrap();
     assert_eq!((lane.health.trouble.as_ref(), lane.health.moved_at), (None, time(1)));
