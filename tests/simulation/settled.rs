@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::erasures;
 use futures::FutureExt;
-use rhythm::app::paging::Paging;
-use rhythm::app::{dead_letters, findings};
+use rhythm::app::paging::{Page, Paging};
+use rhythm::app::{Error, dead_letters, findings};
 use rhythm::domain::obligation::State;
 use rhythm::domain::selection::Selection;
 use rhythm::domain::sending::{Phase, Sendable};
@@ -18,19 +18,34 @@ use super::world::Shared;
 use super::{applications, lanes, recoveries, storage_rules, strain};
 use rhythm::app::access::Viewer;
 
+/// Small, so that ordinary histories turn pages too.
+const PAGE_SIZE: usize = 20;
+const MOST_PAGES: usize = 100;
+
+fn every_page<T>(list: impl AsyncFn(&Paging) -> Result<Page<T>, Error>) -> Vec<T> {
+    let (mut items, mut paging) = (Vec::new(), Paging { limit: PAGE_SIZE, cursor: None });
+    for _ in 0..MOST_PAGES {
+        let page = list(&paging).now_or_never().unwrap().unwrap();
+        items.extend(page.items);
+        paging.cursor = page.next_cursor;
+        if paging.cursor.is_none() {
+            return items;
+        }
+    }
+    panic!("a list has more than {MOST_PAGES} pages");
+}
+
 /// The dead letters, and the obligations with an open finding.
 fn listed_in_hq(world: &Shared) -> Vec<Key> {
     world.lock().immediate = true;
     let (core, viewer) = (Ports::new(world, "audit").core(), staff::<Viewer>());
-    let paging = Paging { limit: 100, cursor: None };
     let (all, open) = (Selection::default(), findings::Criteria::default());
-    let listed = dead_letters::list(&core, viewer.watcher(), &all, true, &paging)
-        .now_or_never()
-        .unwrap()
-        .unwrap();
-    let found = findings::list(&core, &viewer, &open, &paging).now_or_never().unwrap().unwrap();
-    let listed = listed.items.iter().map(|it| Key::dispatched(&it.record.dispatch()));
-    let found = found.items.iter().map(|it| Key::obligation(&it.workspace, &it.obligation_id));
+    let listed = every_page(async |paging| {
+        dead_letters::list(&core, viewer.watcher(), &all, true, paging).await
+    });
+    let found = every_page(async |paging| findings::list(&core, &viewer, &open, paging).await);
+    let listed = listed.iter().map(|it| Key::dispatched(&it.record.dispatch()));
+    let found = found.iter().map(|it| Key::obligation(&it.workspace, &it.obligation_id));
     let mut keys: Vec<_> = listed.chain(found).collect();
     keys.sort();
     keys
