@@ -106,6 +106,17 @@ fn it_ends_only_with_a_further_pass_that_finds_nothing() {
 }
 
 #[test]
+fn a_later_pass_looks_at_the_copy_of_what_is_erased_already() {
+    let resent = Delivery { resent_as: Some(mail().id), ..delivery() };
+    let mut erased = resent.clone();
+    erased.transit.erased_at = Some(time(150));
+    let in_pass = |pass| Erasure { pass, ..of_reference() };
+    assert_eq!(in_pass(2).copy_to_look_at(&erased), Some(&mail().id));
+    assert_eq!(in_pass(2).copy_to_look_at(&resent), None);
+    assert_eq!(in_pass(1).copy_to_look_at(&erased), None);
+}
+
+#[test]
 fn a_workspaces_erasure_rests_for_as_long_as_a_request_can_last() {
     let mut erasure = erasure(Subject::Workspace);
     erasure.end_pass(&at(200));

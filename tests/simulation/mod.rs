@@ -13,6 +13,7 @@ mod lanes;
 mod monitor;
 mod opening;
 mod outcomes;
+mod overlapping_erasures;
 pub mod ports;
 mod producers;
 mod providers;

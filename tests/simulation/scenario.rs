@@ -142,7 +142,7 @@ impl Scenario {
         self.world.lock().now = end;
     }
 
-    fn step(&mut self) {
+    pub fn step(&mut self) {
         let event = self.world.lock().advance().expect("the schedule never ends");
         if matches!(event, Event::Tick) {
             let next = self.world.lock().now + MINUTE;

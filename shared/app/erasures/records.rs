@@ -17,6 +17,9 @@ use crate::store::key::Key;
 use crate::store::list::Row;
 use crate::store::snapshot::{ReadError, Snapshot};
 
+/// Far more copies of copies than can be sent and fail within one pass. It meets older ones by itself.
+const MOST_COPIES: usize = 25;
+
 enum Visit {
     Done,
     Wait,
@@ -39,7 +42,12 @@ pub(super) async fn clear(
             continue;
         };
         let visit = match &stored.item {
-            Item::Delivery(seen) if erasure.covers_delivery(seen) => {
+            Item::Delivery(seen) => {
+                let copy = unerased_copy(shift, erasure, seen).await?;
+                let seen = copy.as_ref().unwrap_or(seen);
+                if !erasure.covers_delivery(seen) {
+                    continue;
+                }
                 let keys = Vec::from_iter(
                     with_siblings(seen)
                         .chain(suppression_of(seen))
@@ -69,6 +77,30 @@ pub(super) async fn clear(
     Ok(if must_wait { Cleared::AfterAWait } else { Cleared::All { left } })
 }
 
+/// Follows an erased delivery's copy, and the copy of that, to the first that has not been erased.
+async fn unerased_copy(
+    shift: &Shift<'_>,
+    erasure: &Erasure,
+    delivery: &Delivery,
+) -> Result<Option<Delivery>, Error> {
+    let mut next = erasure.copy_to_look_at(delivery).cloned();
+    for _ in 0..MOST_COPIES {
+        let Some(id) = next else { break };
+        let key = Key::delivery(&delivery.workspace, &id);
+        let read = shift.patient_core().read(std::slice::from_ref(&key)).await?;
+        let copy = match read.get::<Delivery>(&key) {
+            Ok(Some(copy)) => copy,
+            Ok(None) | Err(ReadError::Unreadable(_)) => break,
+            Err(error) => return Err(error.into()),
+        };
+        if copy.transit.erased_at.is_none() {
+            return Ok(Some(copy.clone()));
+        }
+        next = erasure.copy_to_look_at(copy).cloned();
+    }
+    Ok(None)
+}
+
 /// Every delivery of its notification.
 fn with_siblings(delivery: &Delivery) -> impl Iterator<Item = Key> {
     let ids = Vec::from_iter(delivery.id.notification().deliveries());
@@ -94,7 +126,11 @@ fn delivery(
     let key = Key::delivery(&seen.workspace, &seen.id);
     let mut decision = Decision::answer(Visit::Done);
     let (write, mut counts) = match read.get::<Delivery>(&key)? {
-        Some(it) if !erasure.covers_delivery(it) => return Ok(decision),
+        // It has been erased since it was seen, and may have been copied first. So one more pass is due.
+        Some(it) if !erasure.covers_delivery(it) => {
+            erasure.count(Counts::default());
+            return Ok(decision);
+        }
         Some(it) => match erasure.erase_delivery(it, context)? {
             Erasing::Erase(change, counts) if it.is_impersonal() => {
                 erasure.count(counts);

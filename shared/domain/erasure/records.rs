@@ -8,7 +8,7 @@ use crate::domain::change::{Change, Update};
 use crate::domain::context::RuleContext;
 use crate::domain::delivery::Delivery;
 use crate::domain::delivery::recover::withdraw;
-use crate::domain::ids::SuppressionId;
+use crate::domain::ids::{DeliveryId, SuppressionId};
 use crate::domain::obligation::Obligation;
 use crate::domain::refusal::Refusal;
 use crate::domain::sending::{Phase, Sendable};
@@ -42,6 +42,13 @@ impl Erasure {
         is_about_subject
             && delivery.transit.erased_at.is_none()
             && (delivery.created_at <= self.created_at + SKEW || may_be_a_copy)
+    }
+
+    /// Another erasure may have erased this delivery just after it was copied to a place that this
+    /// pass had left behind. The first pass need not look, since a second always follows it.
+    pub fn copy_to_look_at<'a>(&self, delivery: &'a Delivery) -> Option<&'a DeliveryId> {
+        let is_erased = delivery.transit.erased_at.is_some();
+        delivery.resent_as.as_ref().filter(|_| is_erased && self.pass > 1)
     }
 
     pub fn covers_obligation(&self, obligation: &Obligation) -> bool {
