@@ -52,6 +52,13 @@ def sign_in(page, stack, address, role):
     expect(page.get_by_role("navigation", name="Main")).to_be_visible()
 
 
+def sign_out(page):
+    # A request that is refused meanwhile shows "Sign in" too, before the tab has left for the provider.
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
 def open_portal(page, link, address=None):
     page.goto(link)
     expect(page.get_by_role("navigation", name="Main")).to_be_visible()

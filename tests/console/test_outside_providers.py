@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 from issuers import ROLE, USER, Auth0, Entra, Issuer, Keycloak, Okta, Refused
 from playwright.sync_api import Page, expect
-from support import PATIENCE_SECONDS, RHYTHM, http, running_stack
+from support import PATIENCE_SECONDS, RHYTHM, http, running_stack, sign_out
 
 BLOCKED = Refused("access_denied", "Your account is blocked.", 401)
 OUTAGE = Refused("temporarily_unavailable", "Back in a minute.", 503)
@@ -61,8 +61,7 @@ class Console:
         self.page.get_by_role("navigation", name="Main").get_by_role("link", name=view).click()
 
     def sign_out(self) -> None:
-        self.page.get_by_role("button", name="Sign out").click()
-        expect(self.page.get_by_role("button", name="Sign in")).to_be_visible()
+        sign_out(self.page)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ from urllib.parse import parse_qs, urlparse
 
 import pytest
 from playwright.sync_api import expect
+from support import sign_out
 
 SPOIL_TOKENS = """(names) => {
     const tokens = JSON.parse(sessionStorage["rhythm.tokens"]);
@@ -20,8 +21,7 @@ def test_sign_in_uses_pkce_and_returns_to_the_view_that_was_asked_for(page, visi
     expect(page.get_by_label("Actor")).to_have_value("nobody")
     expect(page.get_by_role("banner")).to_contain_text("Operator role")
 
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    sign_out(page)
     assert page.evaluate("sessionStorage.length") == 0
 
 
