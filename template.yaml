@@ -86,6 +86,12 @@ Parameters:
     Description: The SES domain or address that the stack may send email from. Empty allows no email, and * any identity.
     Type: String
     Default: ""
+  SharedSenders:
+    Description: The domains and addresses that any workspace may send email from, separated by commas. Any other must be bound to one.
+    Type: String
+    Default: ""
+    AllowedPattern: ^( *([A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*@|@)?([A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?\.)+[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9] *(,|$))*$
+    ConstraintDescription: must be domains or addresses such as mail.example.com, separated by commas, with no wildcard
   SenderConfigurationSet:
     Description: An SES configuration set of your own to send through, such as that identity's default. Empty makes one.
     Type: String
@@ -131,7 +137,7 @@ Parameters:
   RequireTotp:
     Description: Whether staff in the Cognito pool must give a code from an authenticator app as well as a password.
     Type: String
-    Default: "false"
+    Default: "true"
     AllowedValues: ["true", "false"]
   JwtIssuer:
     Description: The issuer URL of your own OpenID Connect provider. Empty makes a Cognito user pool.
@@ -146,7 +152,7 @@ Parameters:
     AllowedPattern: ^([^,\s]+(,[^,\s]+)*)?$
     ConstraintDescription: must be audiences separated by commas, with no spaces
   JwtScope:
-    Description: With JwtIssuer, a scope that tokens must carry. It keeps ID tokens out.
+    Description: With JwtIssuer, a scope that tokens must carry.
     Type: String
     Default: ""
   ConsoleClientId:
@@ -198,8 +204,6 @@ Rules:
         AssertDescription: JwtIssuer needs JwtAudience
       - Assert: !Equals [!Ref ExtraCallbackUrls, ""]
         AssertDescription: ExtraCallbackUrls is for Cognito, so it cannot be set with JwtIssuer
-      - Assert: !Equals [!Ref RequireTotp, "false"]
-        AssertDescription: RequireTotp is for Cognito, so it cannot be set with JwtIssuer
   Cognito:
     RuleCondition: !Equals [!Ref JwtIssuer, ""]
     Assertions:
@@ -254,6 +258,8 @@ Globals:
         RETENTION_DAYS: !Ref RetentionDays
         AUDIT_RETENTION_DAYS: !Ref AuditRetentionDays
         ALLOW_PRIVATE_DESTINATIONS: !Ref AllowPrivateDestinations
+        SENDER_IDENTITY: !Ref SenderIdentity
+        SHARED_SENDERS: !Ref SharedSenders
         # Unset on AWS. `sam local invoke --env-vars` can set only the names that are listed here.
         AWS_ENDPOINT_URL: !Ref AWS::NoValue
 
@@ -458,7 +464,7 @@ Resources:
       MessageRetentionPeriod: 604800 # 7 days
       RedrivePolicy: {deadLetterTargetArn: !GetAtt ObligationDeadLetterQueue.Arn, maxReceiveCount: 8}
 
-  # A message only starts the worker of a recovery or an erasure at once. The schedule makes it certain, so one may be dropped.
+  # A message brings a worker to a recovery or an erasure, at once and after each wait. The schedule makes that certain, so one may be dropped.
   RecoveryQueue:
     Type: AWS::SQS::Queue
     Metadata: {cfn-lint: {config: {ignore_checks: [ES6000]}}}
@@ -476,6 +482,8 @@ Resources:
     Condition: MakesConfigurationSet
     Properties:
       ReputationOptions: {ReputationMetricsEnabled: true}
+      # A dead address is dead for every tenant. A complaint is about one, whose own suppressions hold it.
+      SuppressionOptions: {SuppressedReasons: [BOUNCE]}
 
   MailEvents:
     Type: AWS::SES::ConfigurationSetEventDestination
@@ -485,7 +493,7 @@ Resources:
       ConfigurationSetName: !If [MakesConfigurationSet, !Ref MailConfigurationSet, !Ref SenderConfigurationSet]
       EventDestination:
         Enabled: true
-        MatchingEventTypes: [bounce, complaint]
+        MatchingEventTypes: [bounce, complaint, reject]
         SnsDestination: {TopicARN: !Ref BounceTopic}
 
   # SES cannot write to a queue by itself.
@@ -789,6 +797,9 @@ Resources:
       CodeUri: .
       Role: !GetAtt RecoverRole.Arn
       Timeout: 120 # over a minute, so that one run works on until the next takes over
+      Environment:
+        Variables:
+          RECOVERY_QUEUE_URL: !Ref RecoveryQueue
       Events:
         Queue:
           Type: SQS
@@ -832,7 +843,7 @@ Resources:
                 Action: dynamodb:PutItem
                 Resource: !GetAtt WorkTable.Arn
               - Effect: Allow
-                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
                 Resource: !GetAtt RecoveryQueue.Arn
 
   DispatchFunction:
@@ -910,6 +921,11 @@ Resources:
                 Resource: !GetAtt RecordsTable.Arn
                 Condition:
                   ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["HEALTH#*", "SHARE#*", "LANE#*"]}
+              - Effect: Allow
+                Action: dynamodb:ConditionCheckItem
+                Resource: !GetAtt RecordsTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["LANE#*"]}
               - Effect: Allow
                 Action:
                   - dynamodb:DescribeStream
@@ -1159,7 +1175,7 @@ Resources:
             - !If [HasConsoleClientId, !Ref ConsoleClientId, !Select [0, !Split [",", !Ref JwtAudience]]]
           CONSOLE_SCOPES: !If [UsesCognito, openid rhythm/hq, !Ref ConsoleScopes]
           CONSOLE_AUDIENCE: !Ref ConsoleAudience
-          # Left empty, these three are discovered from the issuer.
+          # Left empty, these four are discovered from the issuer.
           CONSOLE_AUTHORIZE_URL: !If
             - UsesCognito
             - !Sub https://${UserPoolDomain}.auth.${AWS::Region}.amazoncognito.com/oauth2/authorize
@@ -1171,6 +1187,10 @@ Resources:
           CONSOLE_LOGOUT_URL: !If
             - UsesCognito
             - !Sub https://${UserPoolDomain}.auth.${AWS::Region}.amazoncognito.com/logout
+            - ""
+          CONSOLE_REVOCATION_URL: !If
+            - UsesCognito
+            - !Sub https://${UserPoolDomain}.auth.${AWS::Region}.amazoncognito.com/oauth2/revoke
             - ""
 
   ConsoleRole:
@@ -1382,6 +1402,7 @@ Resources:
       PreventUserExistenceErrors: ENABLED
       SupportedIdentityProviders: [COGNITO]
       ExplicitAuthFlows: [ALLOW_REFRESH_TOKEN_AUTH]
+      EnableTokenRevocation: true
       AllowedOAuthFlowsUserPoolClient: true
       AllowedOAuthFlows: [code]
       AllowedOAuthScopes: [openid, rhythm/hq]
@@ -1501,6 +1522,22 @@ Resources:
       Statistic: Maximum
       Period: 60
       EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [MakesAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  MailBlockedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: SendsEmail
+    Properties:
+      AlarmDescription: SES refuses mail because of this account or stack. See MailBlocked in docs/runbook.md.
+      Namespace: RhythmDelivery
+      MetricName: MailBlocked
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching

@@ -289,7 +289,8 @@ async fn a_lane_is_read_from_either_end_and_its_rows_and_wakes_are_removed(subje
     };
     let rows = [held("hook", 1), held("hook", 2), held("hook", 3), held("hook-2", 4)];
     let lane = rows[0].lane();
-    let wake = Wake { lane: lane.clone(), token: "a".into(), held_since: Some(Time(1000)) };
+    let wake =
+        Wake { lane: lane.clone(), token: "a".into(), held_since: Some(Time(1000)), held: None };
     let puts = rows.iter().map(|row| put(row.clone(), Guard::Absent));
     let actions: Vec<_> = puts.chain([Action::PutWake(encode_wake(&wake))]).collect();
     assert_eq!(subject.commit(&actions).await, Applied);

@@ -6,6 +6,7 @@ use rhythm::adapters::api::openapi;
 use rhythm::contract::{ConsoleConfig, FindingState, Match, NewDestination, NewKey, Open, causes};
 use rhythm::domain::obligation::{self, acknowledge, intervene};
 use rhythm::domain::sending::{Cause, Outcome, Reason};
+use rhythm::domain::staff;
 use rhythm::domain::{access, audit, check, delivery, finding, refusal, workspace};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -62,7 +63,7 @@ fn the_document_spells_each_value_as_the_wire_does() {
             assert!(Open::<T>::named(name).known().is_some(), "serde does not know {name}");
         }
     }
-    agrees::<access::Role>();
+    agrees::<staff::Role>();
     agrees::<access::Scope>();
     agrees::<acknowledge::Status>();
     agrees::<audit::Action>();

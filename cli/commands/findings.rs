@@ -250,7 +250,10 @@ pub async fn resolve(args: ResolveArgs, context: &Context) -> Result<()> {
             return Err(Exit::Interrupted.because("nothing was changed"));
         }
     }
-    context.output.answer(FINDING, &api.post(&path, Resolve { reason: args.reason }).await?)
+    context.output.answer(
+        FINDING,
+        &api.post(&path, Resolve { reason: args.reason, leave_unfulfilled: None }).await?,
+    )
 }
 
 /// The finding, if it is open because its obligation has failed.

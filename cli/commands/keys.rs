@@ -39,6 +39,12 @@ enum Change {
         /// The destination whose obligations it may acknowledge
         #[arg(long)]
         destination: Option<String>,
+        /// As an admin, issue it without a grant to a workspace that has lost its keys. The workspace is told
+        #[arg(long, requires = "reason")]
+        emergency: bool,
+        /// For the audit trail, which the workspace sees
+        #[arg(long)]
+        reason: Option<String>,
     },
     /// Revoke a key, at once
     Revoke {
@@ -54,11 +60,13 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     };
     match args.change {
         None => context.output.list(KEY, &api.list(&path, &Query::unfiltered(), None).await?),
-        Some(Change::Issue { scopes, destination }) => {
+        Some(Change::Issue { scopes, destination, emergency, reason }) => {
             let destination = destination.map(|name| destination_name("destination", &name));
             let key = NewKey {
                 scopes: scopes.into_iter().collect(),
                 destination: destination.transpose()?,
+                emergency: emergency.then_some(true),
+                reason,
             };
             context.output.answer(ISSUED, &api.post(&path, key).await?)?;
             context.output.remark("Store the key now: it cannot be shown again.");

@@ -5,7 +5,8 @@ use std::fmt::Display;
 
 use anyhow::{Context as _, Result};
 use rhythm::contract::{self, Staff, Workspace};
-use rhythm::domain::access::{Role, Scope};
+use rhythm::domain::access::Scope;
+use rhythm::domain::staff::Role;
 use rhythm::domain::workspace::Status;
 
 use crate::api::Api;

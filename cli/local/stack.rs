@@ -24,11 +24,12 @@ const STACK_NAME: &str = "rhythm-dev";
 const START_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Where a local stack differs from the template's defaults.
-const LOCAL_PARAMETERS: [(&str, &str); 4] = [
+const LOCAL_PARAMETERS: [(&str, &str); 5] = [
     ("BackoffBaseSeconds", "1"),
     ("BackoffFactor", "1"),
     ("AllowPrivateDestinations", "true"),
     ("SenderIdentity", "*"),
+    ("SharedSenders", "example.com"),
 ];
 
 /// Carried in the binary, so that an installed `rhythm` needs no checkout.

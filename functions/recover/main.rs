@@ -6,7 +6,9 @@ use rhythm::adapters::wiring::Wiring;
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let wiring = Wiring::from_environment()?;
-    let core = &wiring.core;
-    lambda::serve(&wiring.process, |event, invocation| recover::recover(core, event, invocation))
-        .await
+    let (core, queue) = (&wiring.core, &wiring.recovery_queue()?);
+    lambda::serve(&wiring.process, |event, invocation| {
+        recover::recover(core, queue, event, invocation)
+    })
+    .await
 }

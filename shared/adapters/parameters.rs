@@ -19,6 +19,8 @@ struct Given {
     retention_days: u32,
     audit_retention_days: u32,
     allow_private_destinations: bool,
+    sender_identity: String,
+    shared_senders: String,
 }
 
 /// Takes each by its name in the template. A missing one has its default, and others are ignored.

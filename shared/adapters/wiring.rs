@@ -19,7 +19,7 @@ use crate::app::Core;
 use crate::app::consume::Consumer;
 use crate::app::dispatch::Dispatcher;
 use crate::app::ports::{Vault, Workers};
-use crate::domain::access::{Directory, Role};
+use crate::domain::staff::{Directory, Role};
 use crate::domain::work::{Kind, Track};
 
 /// The template passes an unset parameter as an empty variable.
@@ -92,7 +92,11 @@ impl Wiring {
     }
 
     pub fn workers(&self) -> anyhow::Result<Arc<dyn Workers>> {
-        Ok(Arc::new(RecoveryQueue::new(&self.aws, required("RECOVERY_QUEUE_URL")?)))
+        Ok(Arc::new(self.recovery_queue()?))
+    }
+
+    pub fn recovery_queue(&self) -> anyhow::Result<RecoveryQueue> {
+        Ok(RecoveryQueue::new(&self.aws, required("RECOVERY_QUEUE_URL")?))
     }
 
     pub fn portal_page(&self) -> anyhow::Result<PortalPage> {

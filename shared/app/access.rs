@@ -7,15 +7,18 @@ use std::marker::PhantomData;
 use super::core::Core;
 use super::error::Error;
 use super::lookup::Lookup;
-use crate::domain::access::{ApiKey, Directory, Role, Scope, Staff, Token};
+use crate::domain::access::{ApiKey, Scope, Token};
 use crate::domain::audit::Attribution;
 use crate::domain::delivery::Delivery;
-use crate::domain::idempotency::Operation;
+use crate::domain::staff::{Directory, Role, Staff};
+
+use super::paging::Showing;
 use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::pause::Party;
 use crate::domain::obligation::Obligation;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::session::{Credential, Opener, Session};
+use crate::domain::staff::Member;
 use crate::domain::workspace::Workspace;
 use crate::store::key::Key;
 
@@ -36,16 +39,36 @@ macro_rules! permissions {
     )*};
 }
 
-permissions! { &'static [Scope]:
-    CanSend = &[Scope::Send],
-    CanRead = &[Scope::Read],
-    CanManage = &[Scope::Manage],
-    CanAcknowledge = &[Scope::Acknowledge],
-    CanReadObligations = &[Scope::Read, Scope::Acknowledge],
-    CanSeeFailures = &[Scope::Read, Scope::Manage],
-    CanWithdraw = &[Scope::Send, Scope::Manage],
-    CanOpenPortal = &[Scope::Send, Scope::Read, Scope::Manage],
-    AnyScope = &[Scope::Send, Scope::Read, Scope::Manage, Scope::Acknowledge],
+/// What a workspace's credential must be.
+pub struct Requirement {
+    /// It must have one of these.
+    any_of: &'static [Scope],
+    holder: Holder,
+}
+
+enum Holder {
+    Anyone,
+    /// A key or one of its links, but not a link that staff opened.
+    WorkspaceItself,
+    Key,
+}
+
+const fn any_of(scopes: &'static [Scope]) -> Requirement {
+    Requirement { any_of: scopes, holder: Holder::Anyone }
+}
+
+permissions! { Requirement:
+    CanSend = any_of(&[Scope::Send]),
+    CanRead = any_of(&[Scope::Read]),
+    CanManage = any_of(&[Scope::Manage]),
+    CanAcknowledge = any_of(&[Scope::Acknowledge]),
+    CanReadObligations = any_of(&[Scope::Read, Scope::Acknowledge]),
+    CanSeeFailures = any_of(&[Scope::Read, Scope::Manage]),
+    CanResendOrWithdraw = any_of(&[Scope::Send, Scope::Manage]),
+    AnyScope = any_of(&[Scope::Send, Scope::Read, Scope::Manage, Scope::Acknowledge]),
+    CanGrantOrErase = Requirement { any_of: &[Scope::Manage], holder: Holder::WorkspaceItself },
+    CanManageKeys = Requirement { any_of: &[Scope::Manage], holder: Holder::Key },
+    CanOpenPortal = Requirement { any_of: &[Scope::Send, Scope::Read, Scope::Manage], holder: Holder::Key },
 }
 
 permissions! { Role:
@@ -61,7 +84,7 @@ pub struct Tenant<P> {
     permission: PhantomData<P>,
 }
 
-impl<P: Permission<&'static [Scope]>> Tenant<P> {
+impl<P: Permission<Requirement>> Tenant<P> {
     /// Reads the key on every request, so that a revocation takes effect at once.
     pub async fn authenticate(core: &Core, token: &str) -> Result<Tenant<P>, Error> {
         let (key, unknown) = match Token::locate(token) {
@@ -85,9 +108,14 @@ impl<P: Permission<&'static [Scope]>> Tenant<P> {
             let opener = [Key::api_key(&id, opener)];
             core.read(&opener).await?.stored(&opener[0])?.ok_or_else(unknown)?;
         }
-        credential.require_any(P::NEEDS)?;
+        credential.require_any(P::NEEDS.any_of)?;
+        match P::NEEDS.holder {
+            Holder::Anyone => {}
+            Holder::WorkspaceItself => credential.require_workspace_itself()?,
+            Holder::Key => drop(credential.require_key()?),
+        }
         if let Credential::Key(key) = &credential
-            && let Some(name) = key.depends_on_destination(P::NEEDS)
+            && let Some(name) = key.depends_on_destination(P::NEEDS.any_of)
         {
             let destination = Key::destination(&id, name);
             let read = core.read(std::slice::from_ref(&destination)).await?;
@@ -122,7 +150,7 @@ impl<P> Tenant<P> {
     pub(super) fn reach(&self) -> Reach<'_> {
         match self.credential.staff() {
             _ if !self.credential.scopes().contains(&Scope::Read) => Reach::Outline,
-            Some(actor) => Reach::Staff(actor),
+            Some(member) => Reach::Staff(member),
             None => Reach::Everything,
         }
     }
@@ -158,31 +186,19 @@ impl<P> Hq<P> {
 pub struct KeyManager<'a> {
     pub(super) workspace: &'a WorkspaceId,
     pub(super) actor: String,
-    /// Staff and the workspace must not meet each other's idempotency keys.
-    pub(super) issuing: Operation,
-    /// What the workspace has shown. Absent for an admin.
-    pub(super) credential: Option<&'a Credential>,
+    /// Absent for the workspace itself.
+    pub(super) admin: Option<Member<'a>>,
 }
 
-impl Tenant<CanManage> {
+impl Tenant<CanManageKeys> {
     pub fn key_manager(&self) -> KeyManager<'_> {
-        KeyManager {
-            workspace: self.id(),
-            actor: self.actor(),
-            issuing: Operation::IssueKey,
-            credential: Some(&self.credential),
-        }
+        KeyManager { workspace: self.id(), actor: self.actor(), admin: None }
     }
 }
 
 impl Hq<Admin> {
-    pub fn key_manager<'a>(&self, workspace: &'a WorkspaceId) -> KeyManager<'a> {
-        KeyManager {
-            workspace,
-            actor: self.staff.actor.clone(),
-            issuing: Operation::IssueKeyAsStaff,
-            credential: None,
-        }
+    pub fn key_manager<'a>(&'a self, workspace: &'a WorkspaceId) -> KeyManager<'a> {
+        KeyManager { workspace, actor: self.staff.actor.clone(), admin: Some(self.staff.member()) }
     }
 }
 
@@ -234,9 +250,20 @@ pub(super) enum Reach<'a> {
     /// Only the records of this key's own destination.
     OwnDestination(&'a ApiKey),
     /// Every record, but content only under the workspace's grant to this member of staff.
-    Staff(&'a str),
+    Staff(Member<'a>),
     /// Every record, and no content.
     Outline,
+}
+
+impl Reach<'_> {
+    pub(super) fn showing(self, is_wanted: bool) -> Showing {
+        match self {
+            Reach::Everything | Reach::OwnDestination(_) | Reach::Staff(_) if is_wanted => {
+                Showing::Content
+            }
+            _ => Showing::NoContent,
+        }
+    }
 }
 
 impl Tenant<CanRead> {
@@ -257,7 +284,7 @@ impl Tenant<CanReadObligations> {
 
 impl Hq<Viewer> {
     pub fn reader<'a, T>(&'a self, workspace: &'a WorkspaceId) -> Reader<'a, T> {
-        Reader { workspace, reach: Reach::Staff(&self.staff.actor), kind: PhantomData }
+        Reader { workspace, reach: Reach::Staff(self.staff.member()), kind: PhantomData }
     }
 }
 
@@ -305,7 +332,7 @@ impl Tenant<CanManage> {
 
 impl<P> Hq<P> {
     pub fn watcher(&self) -> Watcher<'_> {
-        Watcher { own: None, reach: Reach::Staff(&self.staff.actor) }
+        Watcher { own: None, reach: Reach::Staff(self.staff.member()) }
     }
 }
 

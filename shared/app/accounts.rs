@@ -11,7 +11,12 @@ use crate::domain::access::{ApiKey, Scope};
 use crate::domain::audit::{Action, Audit};
 use crate::domain::ids::{DestinationName, KeyId, WorkspaceId};
 use crate::domain::refusal::Refusal;
-use crate::domain::session::Credential;
+
+use super::grants::Outsider;
+use crate::domain::audit::Attribution;
+use crate::domain::change::Change;
+use crate::domain::idempotency::Operation;
+use crate::domain::outcome::OutcomeEvent;
 use crate::domain::time::Period;
 use crate::domain::workspace::{Amendment, Workspace};
 use crate::store::commit::Write;
@@ -58,23 +63,50 @@ pub async fn workspaces(
     paging::values(core, &List::feed(Feed::Workspaces, None, Period::ALWAYS), paging, filter).await
 }
 
+#[derive(Clone, Debug)]
+pub struct KeyRequest {
+    pub scopes: BTreeSet<Scope>,
+    pub destination: Option<DestinationName>,
+    /// An admin needs no grant for a workspace that has lost its keys, and the workspace is told.
+    pub is_emergency: bool,
+    pub reason: Option<String>,
+}
+
+impl KeyRequest {
+    /// The reason for the audit trail.
+    fn account(&self, manager: &KeyManager) -> Result<Option<String>, Refusal> {
+        Attribution::new(&manager.actor, self.reason.as_deref())?;
+        match (self.is_emergency, manager.admin, &self.reason) {
+            (false, _, reason) => Ok(reason.clone()),
+            (true, None, _) => Err(Refusal::invalid("emergency", "is only for an admin at HQ")),
+            (true, Some(_), None) => Err(Refusal::invalid("reason", "is required in an emergency")),
+            (true, Some(_), Some(reason)) => Ok(Some(format!("emergency: {reason}"))),
+        }
+    }
+}
+
 /// Returns the key and its token. A key for a destination that does not exist yet belongs to the
 /// next one to take that name.
 pub async fn issue_key(
     core: &Core,
     manager: &KeyManager<'_>,
-    scopes: &BTreeSet<Scope>,
-    destination: Option<&DestinationName>,
+    request: &KeyRequest,
     idempotency_key: Option<&str>,
 ) -> Result<(ApiKey, String), Error> {
-    let KeyManager { workspace, actor, issuing, credential } = manager;
-    credential.map(Credential::require_key).transpose()?;
-    let memo = Memo::new(workspace, *issuing, idempotency_key, || {
+    let KeyManager { workspace, actor, admin } = manager;
+    let KeyRequest { scopes, destination, is_emergency, .. } = request;
+    let account = request.account(manager)?;
+    let attribution = Attribution { actor, reason: account.as_deref(), recovery: None };
+    // Staff and the workspace must not meet each other's idempotency keys.
+    let issuing = admin.map_or(Operation::IssueKey, |_| Operation::IssueKeyAsStaff);
+    let memo = Memo::new(workspace, issuing, idempotency_key, || {
         serde_json::json!([scopes, destination])
     })?;
-    let bound_to = destination.map(|name| (name, Key::destination(workspace, name)));
+    let outsider = Outsider::among(core, workspace, admin.filter(|_| !is_emergency)).await?;
+    let bound_to = destination.as_ref().map(|name| (name, Key::destination(workspace, name)));
     let mut keys = vec![Key::workspace(workspace)];
     keys.extend(bound_to.iter().map(|(_, key)| key.clone()));
+
     core.decide(&memo.beside(&keys), |read, context| {
         read.require::<Workspace>(&keys[0])?.require_not_being_erased()?;
         if let Some(earlier) = memo.earlier(read)? {
@@ -86,16 +118,29 @@ pub async fn issue_key(
             None => None,
         };
         let secret = core.host.random();
-        let (change, token) =
-            ApiKey::issue(workspace, scopes.clone(), destination, secret, actor, context)?;
+        let (Change { next: key, also }, token) =
+            ApiKey::issue(workspace, scopes.clone(), destination, secret, attribution, context)?;
 
-        let create = Write::Create(change.next.clone().into());
-        let remember = memo.remember(&change.next.id, context);
+        let mut writes = vec![Write::Create(key.clone().into())];
+        writes.extend(memo.remember(&key.id, context));
         // Or a key could be handed out that had died with its destination a moment before.
-        let check = bound_to.iter().map(|(_, key)| Write::Check(key.clone()));
-        let decision =
-            Decision::answer((change.next, token)).and([create]).and(remember).and(check);
-        Ok(decision.with_effects(change.also))
+        writes.extend(bound_to.iter().map(|(_, key)| Write::Check(key.clone())));
+        if let Some(outsider) = &outsider {
+            let act = "issue it a key; if it is locked out, send emergency with a reason";
+            writes.push(outsider.require_grant(
+                act,
+                key.id.as_ref(),
+                read,
+                &context.for_another_id(),
+            )?);
+        }
+        let announcement = match request.reason.as_deref().filter(|_| *is_emergency) {
+            Some(reason) => {
+                Decision::announce(OutcomeEvent::of_emergency_key(&key, reason), read, context)?
+            }
+            None => Decision::answer(()),
+        };
+        Ok(announcement.then(Decision::answer((key, token))).and(writes).with_effects(also))
     })
     .await
 }

@@ -163,7 +163,9 @@ fn content_defect<T: Record>(record: &Stored, read: &Snapshot) -> Option<Defect>
     }
     match read.content::<T::Content>(record) {
         Ok(Loaded::Found(_) | Loaded::Erased) => None,
-        Ok(Loaded::Lost) | Err(ReadError::NotRead(_)) => Some(Defect::ContentLost),
+        Ok(Loaded::Lost) | Err(ReadError::NotRead(_) | ReadError::Unconfirmed(_)) => {
+            Some(Defect::ContentLost)
+        }
         Err(ReadError::Unreadable(unreadable)) => Some(unreadable.defect),
     }
 }

@@ -15,6 +15,7 @@ use super::ports::{Committed, Host, Metric, Outage, Rows, Tables};
 use crate::domain::context::RuleContext;
 use crate::domain::policy::Policy;
 use crate::store::commit::Transaction;
+use crate::store::commit::Write;
 use crate::store::item::Storable;
 use crate::store::key::Key;
 use crate::store::list::{Query, Row};
@@ -28,6 +29,9 @@ const DECISION_ROUNDS: usize = 24;
 const CONFLICTS_BEFORE_PAUSING: usize = 2;
 const PAUSE_PER_CONFLICT: Duration = Duration::from_millis(10);
 
+/// In one of DynamoDB's transactions.
+const MOST_ACTIONS: usize = 100;
+
 /// Decides what to commit. It may be asked several times, so it must change nothing itself.
 pub trait Rule<T>: FnMut(&Snapshot, &RuleContext) -> Result<Decision<T>, Error> {}
 
@@ -35,6 +39,8 @@ impl<T, F: FnMut(&Snapshot, &RuleContext) -> Result<Decision<T>, Error>> Rule<T>
 
 enum Round<T> {
     Done(T),
+    /// Nothing was decided, but what the rule doubted has proved to be so.
+    Confirmed,
     Conflict,
 }
 
@@ -74,6 +80,17 @@ impl Core {
         Ok(Snapshot::of(keys, found, self.host.now()))
     }
 
+    /// As [`Core::read`], for items that were committed together with one that has been seen. Any
+    /// that is missing now is not on its way.
+    pub(super) async fn read_once_committed(&self, keys: &[Key]) -> Result<Snapshot, Error> {
+        let mut known = self.read(keys).await?;
+        let confirmed = self.decide_on(&mut known, self.patience_for_reads, |read, _| {
+            read.require_confirmed(keys.iter().filter(|key| read.lacks(key)))?;
+            Ok(Decision::answer(()))
+        });
+        confirmed.await.map(|()| known)
+    }
+
     /// One item, or a refusal that says there is no such thing.
     pub async fn fetch<T: Storable>(&self, key: &Key) -> Result<T, Error> {
         self.read(std::slice::from_ref(key)).await?.require(key).cloned()
@@ -104,6 +121,7 @@ impl Core {
         while rounds < DECISION_ROUNDS {
             match self.round(known, &mut to_read, &mut rule).await {
                 Ok(Round::Done(answer)) => return Ok(answer),
+                Ok(Round::Confirmed) => {}
                 Ok(Round::Conflict) => {
                     if rounds >= CONFLICTS_BEFORE_PAUSING {
                         let longest = PAUSE_PER_CONFLICT * rounds as u32;
@@ -134,7 +152,13 @@ impl Core {
         to_read.clear();
 
         let context = self.context();
-        let (writes, answer) = rule(known, &context)?.into_writes(known, &context)?;
+        let decision = match rule(known, &context) {
+            Err(Error::Read(ReadError::Unconfirmed(keys))) => {
+                return self.confirm(known, keys).await;
+            }
+            decision => decision?,
+        };
+        let (writes, answer) = decision.into_writes(known, &context)?;
         if writes.is_empty() {
             return Ok(Round::Done(answer));
         }
@@ -145,5 +169,22 @@ impl Core {
         transaction.apply_to(known);
         writes.iter().for_each(|write| observe::committed(&*self.host, write));
         Ok(Round::Done(answer))
+    }
+
+    /// Looks again, in a way that no transaction can be half done for. A condition on an item waits
+    /// its turn behind any transaction that is changing it, where even a consistent read does not.
+    async fn confirm<T>(
+        &self,
+        known: &mut Snapshot,
+        mut keys: Vec<Key>,
+    ) -> Result<Round<T>, Error> {
+        keys.truncate(MOST_ACTIONS);
+        let checks: Vec<_> = keys.iter().cloned().map(Write::Check).collect();
+        let transaction = Transaction::plan(&checks, known, &self.context())?;
+        if self.tables.commit(&transaction.actions).await? == Committed::Conflict {
+            return Ok(Round::Conflict);
+        }
+        known.confirm(keys);
+        Ok(Round::Confirmed)
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::access::Watcher;
 use super::disclosure::{self, Shown};
 use super::groups::{self, Group, GroupKey};
-use super::paging::{self, FacetFilter, Filter, Page, Paging, Window};
+use super::merge::Window;
+use super::paging::{self, FacetFilter, Filter, Page, Paging};
 use super::ports::Outage;
 use super::{Core, Error};
 use crate::domain::delivery::Delivery;
@@ -59,7 +60,14 @@ pub async fn list(
     let rows = RowFilter::new(&selection, hidden);
     let admits = |row: &Row| rows.admits(row);
     let filter = Filter { row: (!rows.admits_all()).then_some(&admits), item: None };
-    let page = paging::stored(core, &list_of(&selection), paging, filter).await?;
+    let page = paging::stored(
+        core,
+        &list_of(&selection),
+        paging,
+        filter,
+        watcher.reach.showing(with_content),
+    )
+    .await?;
     let shown = disclosure::within_reach(core, watcher.reach, &page.items, with_content).await?;
     Ok(page.showing(shown))
 }

@@ -95,12 +95,16 @@ fn work_out(
         Effect::Publish(work) => write(Write::Publish(work)),
         Effect::Hold(row) => {
             // The wake makes the lane findable, without a write to the health that all consumers share.
-            let wake =
-                Wake { lane: row.lane(), token: context.token(), held_since: Some(row.since) };
+            let wake = Wake {
+                lane: row.lane(),
+                token: context.token(),
+                held_since: Some(row.since),
+                held: Some(row.dispatch.clone()),
+            };
             write(Write::Create(row.into())).and([Write::Wake(wake)])
         }
         Effect::Wake(lane) => {
-            write(Write::Wake(Wake { lane, token: context.token(), held_since: None }))
+            write(Write::Wake(Wake { lane, token: context.token(), held_since: None, held: None }))
         }
         Effect::Audit(entry) => write(Write::Create(entry.into())),
         Effect::OpenFinding(finding) => write(Write::Create(finding.into())),

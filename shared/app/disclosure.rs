@@ -14,6 +14,7 @@ use crate::domain::grant::Grants;
 use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::waiting::Waiting;
 use crate::domain::sending::{Phase, Sendable};
+use crate::domain::staff::Member;
 use crate::domain::time::Time;
 use crate::store::codec::Stored;
 use crate::store::commit::Write;
@@ -72,7 +73,7 @@ pub(super) async fn within_reach<T: Record>(
         (Reach::Everything | Reach::OwnDestination(_), true) => {
             show(core, records, |_| true).await?
         }
-        (Reach::Staff(actor), true) => under_grants(core, actor, records).await?,
+        (Reach::Staff(member), true) => under_grants(core, member, records).await?,
     };
     if let Reach::OwnDestination(key) = reach {
         shown.iter_mut().for_each(|it| it.record = it.record.seen_by_application(key));
@@ -84,7 +85,7 @@ pub(super) async fn within_reach<T: Record>(
 /// audit entry for this read.
 async fn under_grants<T: Record>(
     core: &Core,
-    actor: &str,
+    member: Member<'_>,
     records: &[Arc<Stored>],
 ) -> Result<Vec<Shown<T>>, Error> {
     let mut by_workspace: BTreeMap<&WorkspaceId, Vec<&str>> = BTreeMap::new();
@@ -97,7 +98,7 @@ async fn under_grants<T: Record>(
         for ((&workspace, ids), key) in by_workspace.iter().zip(&keys) {
             // Grants that cannot be read disclose nothing, and must not hide other workspaces.
             let Ok(Some(grants)) = read.get::<Grants>(key) else { continue };
-            if let Some(audit) = grants.disclose(ids, actor, context) {
+            if let Some(audit) = grants.disclose(ids, member, context) {
                 audits.push(Write::Create(audit.into()));
                 granted.insert(workspace);
             }
@@ -135,7 +136,7 @@ async fn show<T: Record>(
                 tracing::error!(%workspace, %record_id, "the content cannot be read");
                 None
             }
-            Err(error @ ReadError::NotRead(_)) => return Err(error.into()),
+            Err(error) => return Err(error.into()),
         };
         shown.push(Shown::of(record, content));
     }

@@ -4,7 +4,8 @@
 
 use super::access::{Hq, Viewer};
 use super::groups::{self, Group, GroupKey};
-use super::paging::{self, FacetFilter, Filter, Page, Paging, Window};
+use super::merge::Window;
+use super::paging::{self, FacetFilter, Filter, Page, Paging};
 use super::{Core, Error};
 use crate::domain::finding::Finding;
 use crate::domain::limits::{PAGE_RESULTS, PAGE_ROWS};

@@ -1,14 +1,26 @@
 //! A workspace's grants, which let staff read its content.
 
+use futures::future::try_join_all;
+
+use super::access::CanGrantOrErase;
 use super::access::{CanManage, Tenant};
 use super::idempotency::{Memo, id_in};
 use super::paging::{Page, Paging};
 use super::{Core, Decision, Error};
+use crate::domain::context::RuleContext;
+use crate::domain::delivery::Delivery;
 use crate::domain::grant::{Grant, Grants, NewGrant};
 use crate::domain::idempotency::Operation;
 use crate::domain::ids::GrantId;
+use crate::domain::ids::WorkspaceId;
+use crate::domain::refusal::{Code, Refusal};
+use crate::domain::staff::Member;
+use crate::store::commit::Write;
+use crate::store::key::Family;
 use crate::store::key::Key;
+use crate::store::list::{Query, Row};
 use crate::store::range;
+use crate::store::range::Range;
 use crate::store::snapshot::Snapshot;
 
 fn grants_at(read: &Snapshot, key: &Key) -> Result<Grants, Error> {
@@ -17,11 +29,10 @@ fn grants_at(read: &Snapshot, key: &Key) -> Result<Grants, Error> {
 
 pub async fn issue(
     core: &Core,
-    tenant: &Tenant<CanManage>,
+    tenant: &Tenant<CanGrantOrErase>,
     request: &NewGrant,
     idempotency_key: Option<&str>,
 ) -> Result<Grant, Error> {
-    tenant.credential.require_workspace_itself()?;
     let meaning =
         || serde_json::json!([request.expires_in_seconds, request.reason, request.operator]);
     let memo = Memo::new(tenant.id(), Operation::IssueGrant, idempotency_key, meaning)?;
@@ -37,8 +48,11 @@ pub async fn issue(
     .await
 }
 
-pub async fn revoke(core: &Core, tenant: &Tenant<CanManage>, id: &GrantId) -> Result<(), Error> {
-    tenant.credential.require_workspace_itself()?;
+pub async fn revoke(
+    core: &Core,
+    tenant: &Tenant<CanGrantOrErase>,
+    id: &GrantId,
+) -> Result<(), Error> {
     let keys = [Key::grants(tenant.id())];
     core.decide(&keys, |read, context| {
         let change = grants_at(read, &keys[0])?.revoke(id, &tenant.actor(), context)?;
@@ -66,4 +80,60 @@ pub async fn live(
     let next_cursor =
         items.last().filter(|_| more).map(|last| range::cursor(&list, last.id.as_ref()));
     Ok(Page::of(items, next_cursor))
+}
+
+/// A member of staff who is about to open a way to a workspace's content, as a key or a webhook is.
+/// They can set a new workspace up by themselves. Once it has records, they need its grant.
+pub(super) struct Outsider<'a> {
+    workspace: &'a WorkspaceId,
+    member: Member<'a>,
+}
+
+impl<'a> Outsider<'a> {
+    /// `None` if no grant is needed: the caller is not staff, or there is nothing to protect yet.
+    pub async fn among(
+        core: &Core,
+        workspace: &'a WorkspaceId,
+        member: Option<Member<'a>>,
+    ) -> Result<Option<Outsider<'a>>, Error> {
+        let Some(member) = member else { return Ok(None) };
+        Ok(has_records(core, workspace).await?.then_some(Outsider { workspace, member }))
+    }
+
+    /// The audit entry that tells the workspace how its grant was used. `act` is what they want to do.
+    pub fn require_grant(
+        &self,
+        act: &str,
+        target: &str,
+        read: &Snapshot,
+        context: &RuleContext,
+    ) -> Result<Write, Error> {
+        let grants = grants_at(read, &Key::grants(self.workspace))?;
+        let entry = grants.disclose(&[target], self.member, context).ok_or_else(|| {
+            let detail = format!(
+                "workspace {} has records, so staff need its grant to {act}",
+                self.workspace
+            );
+            Refusal::new(Code::Forbidden, detail)
+        })?;
+        Ok(Write::Create(entry.into()))
+    }
+}
+
+/// Tests of its destinations do not count, since they are part of setting it up.
+async fn has_records(core: &Core, workspace: &WorkspaceId) -> Result<bool, Error> {
+    const TESTS_IN_A_PARTITION: usize = 10;
+    let is_a_test = |row: &Row| matches!(&row.stored, Some(Ok(it)) if it.value::<Delivery>().is_some_and(|it| it.is_test));
+    let look_in = async |partition| {
+        let query = Query {
+            index: None,
+            partition,
+            range: Range::all(),
+            ascending: false,
+            limit: TESTS_IN_A_PARTITION,
+        };
+        core.query(&query).await.map(|found| found.more || !found.rows.iter().all(is_a_test))
+    };
+    let partitions = [Family::Delivery, Family::Obligation].map(|it| it.partitions(workspace));
+    Ok(try_join_all(partitions.concat().into_iter().map(look_in)).await?.contains(&true))
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::paging::{Page, Window};
+use super::merge::Window;
+use super::paging::Page;
 use crate::domain::time::{DAY, Time};
 use crate::store::index::time_of;
 use crate::store::list::{List, Row};

@@ -84,7 +84,7 @@ pub async fn troubled(
 }
 
 /// The page, with the status of each item's destination in its place. A deleted one is left out.
-async fn statuses<T>(
+pub(super) async fn statuses<T>(
     core: &Core,
     page: Page<T>,
     lane_of: impl Fn(&T) -> LaneId,

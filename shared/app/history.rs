@@ -11,6 +11,7 @@ use crate::domain::audit::{Action, Audit};
 use crate::domain::delivery::{Delivery, DeliveryState};
 use crate::domain::ids::{DestinationName, NotificationId, WorkspaceId};
 use crate::domain::obligation::{Obligation, ObligationState};
+use crate::domain::reference;
 use crate::domain::refusal::Refusal;
 use crate::domain::sending::Reason;
 use crate::domain::time::Period;
@@ -20,6 +21,7 @@ use crate::store::index::Feed;
 use crate::store::item::{Item, Storable};
 use crate::store::key::{Family, Key};
 use crate::store::list::{List, Row};
+use crate::store::snapshot::Snapshot;
 
 #[derive(Clone, Debug)]
 pub struct Criteria<State> {
@@ -99,6 +101,7 @@ async fn records<T: Record, State: PartialEq + Sync>(
     };
     let of_this_kind = |row: &Row| row.key.family == Family::of(T::KIND);
     let mut filter = Filter::default();
+    let showing = reader.reach.showing(criteria.with_content);
     if criteria.state.is_some()
         || criteria.reason.is_some()
         || criteria.destination.is_some()
@@ -109,11 +112,15 @@ async fn records<T: Record, State: PartialEq + Sync>(
     let list = match &criteria.reference {
         Some(reference) => {
             filter.row = Some(&of_this_kind);
-            List::referenced_in(reader.workspace, reference, criteria.created)
+            List::referenced_in(
+                reader.workspace,
+                &reference::spellings_to_search(reference),
+                criteria.created,
+            )
         }
         None => all,
     };
-    let page = paging::stored(core, &list, paging, filter).await?;
+    let page = paging::stored(core, &list, paging, filter, showing).await?;
     let shown =
         disclosure::within_reach(core, reader.reach, &page.items, criteria.with_content).await?;
     Ok(page.showing(shown))
@@ -125,22 +132,22 @@ pub async fn notification(
     tenant: &Tenant<CanRead>,
     id: &NotificationId,
 ) -> Result<Vec<Shown<Delivery>>, Error> {
-    let deliveries = deliveries_of(core, tenant.id(), id).await?;
+    let keys: Vec<_> = id.deliveries().map(|id| Key::delivery(tenant.id(), &id)).collect();
+    let deliveries = deliveries_in(&core.read(&keys).await?, tenant.id(), id)?;
     disclosure::within_reach(core, tenant.reach(), &deliveries, true).await
 }
 
-pub(super) async fn deliveries_of(
-    core: &Core,
+/// An event that nobody subscribed to has none, and its id says so.
+pub(super) fn deliveries_in(
+    read: &Snapshot,
     workspace: &WorkspaceId,
     id: &NotificationId,
 ) -> Result<Vec<Arc<Stored>>, Error> {
-    let keys: Vec<_> = id.deliveries().map(|id| Key::delivery(workspace, &id)).collect();
-    let read = core.read(&keys).await?;
     let mut deliveries = Vec::new();
-    for key in &keys {
-        deliveries.extend(read.stored(key)?.cloned());
+    for id in id.deliveries() {
+        deliveries.extend(read.stored(&Key::delivery(workspace, &id))?.cloned());
     }
-    if deliveries.is_empty() {
+    if deliveries.is_empty() && id.recipients() != Some(0) {
         Err(Refusal::not_found("notification").into())
     } else {
         Ok(deliveries)
@@ -176,8 +183,7 @@ pub async fn audit_for_tenant(
 ) -> Result<Page<Audit>, Error> {
     tenant.watcher().confine(criteria.workspace.as_ref())?;
     let page = audit(core, Some(tenant.id()), criteria, paging).await?;
-    // That was an earlier workspace of this name.
-    let own = page.items.into_iter().filter(|entry| entry.action != Action::WorkspaceErased);
+    let own = page.items.into_iter().filter(Audit::is_of_present_workspace);
     Ok(Page { unreadable: page.unreadable, ..Page::of(own.collect(), page.next_cursor) })
 }
 

@@ -4,6 +4,7 @@ use super::error::Error;
 use crate::domain::context::RuleContext;
 use crate::domain::idempotency::{IdempotencyRecord, KeyedRequest, Operation};
 use crate::domain::ids::WorkspaceId;
+use crate::domain::reference;
 use crate::domain::refusal::Refusal;
 use crate::store::commit::Write;
 use crate::store::format::Defect;
@@ -22,6 +23,20 @@ impl Memo {
     ) -> Result<Memo, Refusal> {
         let keyed = given.map(|key| KeyedRequest::new(workspace, operation, key, &meaning()));
         keyed.transpose().map(Memo)
+    }
+
+    /// As [`Memo::new`], for a request whose `meaning` depends on how its reference is spelled.
+    pub fn with_reference(
+        workspace: &WorkspaceId,
+        operation: Operation,
+        given: Option<&str>,
+        spelled: Option<&str>,
+        meaning: impl Fn(Option<&str>) -> serde_json::Value,
+    ) -> Result<Memo, Refusal> {
+        let tidy = spelled.map(reference::tidy);
+        let Memo(keyed) = Memo::new(workspace, operation, given, || meaning(tidy.as_deref()))?;
+        let was_tidy = tidy.as_deref() == spelled;
+        Ok(Memo(keyed.map(|it| if was_tidy { it } else { it.or_untidied(&meaning(spelled)) })))
     }
 
     pub fn key(&self) -> Option<Key> {

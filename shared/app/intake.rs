@@ -1,6 +1,7 @@
 //! Accepts notifications and events. Deliveries, their content and their work rows commit together,
 //! or nothing does.
 
+use super::access::CanResendOrWithdraw;
 use super::access::{CanManage, CanSend, Tenant};
 use super::disclosure::{self, Shown};
 use super::idempotency::{Memo, id_in};
@@ -17,6 +18,7 @@ use crate::domain::idempotency::Operation;
 use crate::domain::ids::{DeliveryId, DestinationName, NotificationId};
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::sending::Sendable;
+use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
 use crate::store::key::Key;
 use crate::store::snapshot::{Loaded, Snapshot};
@@ -48,7 +50,10 @@ impl<'a> Checked<'a> {
             listed.map(|to| Key::destination(workspace, &to.destination)).collect();
         let operation =
             request.event_type.as_ref().map_or(Operation::Notify, |_| Operation::EmitEvent);
-        let memo = Memo::new(workspace, operation, idempotency_key, || request.meaning())?;
+        let reference = request.reference.as_deref();
+        let memo = Memo::with_reference(workspace, operation, idempotency_key, reference, |it| {
+            request.meaning(it)
+        })?;
         Ok(Checked { tenant, request, destination_keys, memo })
     }
 
@@ -106,9 +111,11 @@ pub async fn submit(
     };
     match submitted {
         Submitted::New(id, deliveries) => Ok((id, deliveries.into_iter().map(show).collect())),
-        Submitted::Before(id) if id.recipients() == Some(0) => Ok((id, Vec::new())),
         Submitted::Before(id) => {
-            let stored = history::deliveries_of(core, tenant.id(), &id).await?;
+            // The first request may be committing this very moment.
+            let keys: Vec<_> = id.deliveries().map(|id| Key::delivery(tenant.id(), &id)).collect();
+            let read = core.read_once_committed(&keys).await?;
+            let stored = history::deliveries_in(&read, tenant.id(), &id)?;
             let mut shown: Vec<_> =
                 stored.iter().filter_map(|it| it.value().cloned()).map(show).collect();
             disclosure::explain(core, &mut shown).await?;
@@ -124,17 +131,20 @@ pub async fn test_send(
     name: &DestinationName,
     address: Option<String>,
 ) -> Result<Shown<Delivery>, Error> {
-    let keys = [Key::destination(tenant.id(), name)];
+    let keys = [Key::destination(tenant.id(), name), Key::workspace(tenant.id())];
     core.decide(&keys, |read, context| {
         let destination = read.require(&keys[0])?;
-        tenant.workspace.require_operational()?;
-        let (change, content) = intake::test_send(destination, address.clone(), context)?;
+        let workspace = read.require::<Workspace>(&keys[1])?;
+        workspace.require_operational()?;
+        let (change, content) =
+            intake::test_send(workspace, destination, address.clone(), context)?;
+        let workspace = workspace.with_test_of(destination, context.now)?;
         let shown = Shown::of(change.next.clone(), Some(content.clone()));
         let audit =
             Audit::of(Action::DestinationTested, &tenant.actor(), tenant.id(), name, context);
         let audit = Audit { record: Some(change.next.id.clone().into()), ..audit };
         Ok(Decision::accept(vec![change], content)
-            .and([Write::Create(audit.into())])
+            .and([Write::Create(audit.into()), Write::Save(workspace.into())])
             .map(|_| shown))
     })
     .await
@@ -142,7 +152,7 @@ pub async fn test_send(
 
 pub async fn resend(
     core: &Core,
-    tenant: &Tenant<CanSend>,
+    tenant: &Tenant<CanResendOrWithdraw>,
     id: &DeliveryId,
     idempotency_key: Option<&str>,
 ) -> Result<Shown<Delivery>, Error> {
@@ -152,7 +162,7 @@ pub async fn resend(
     let resent = core.decide_on(&mut known, Patience::NONE, |read, context| {
         if let Some(earlier) = memo.earlier(read)? {
             let resent = Key::delivery(tenant.id(), &id_in(earlier)?);
-            return Ok(Decision::answer(read.require::<Delivery>(&resent)?.clone()));
+            return Ok(Decision::answer(read.require_once_committed::<Delivery>(&resent)?.clone()));
         }
         let failed = read.require::<Delivery>(&keys[0])?;
         tenant.workspace.require_operational()?;
@@ -172,12 +182,29 @@ pub(super) fn resending(
     context: &RuleContext,
 ) -> Result<(Resent, Content), Error> {
     let destination = read.get(&Key::destination(&failed.workspace, &failed.destination))?;
-    let resent = intake::resend(failed, destination, context)?;
-    match read.content(read.require_stored(&Key::delivery(&failed.workspace, &failed.id))?)? {
+    let resent = intake::resend(failed, &copies_of(failed, read)?, destination, context)?;
+    match read.content_once_committed(
+        read.require_stored(&Key::delivery(&failed.workspace, &failed.id))?,
+    )? {
         Loaded::Found(content) => Ok((resent, content)),
         Loaded::Lost | Loaded::Erased => {
             let detail = "its content is missing or damaged, so send it as a new notification";
             Err(Refusal::new(Code::NotResendable, detail).into())
         }
     }
+}
+
+/// Its latest copy, that one's, and so on.
+fn copies_of<'a>(delivery: &'a Delivery, read: &'a Snapshot) -> Result<Vec<&'a Delivery>, Error> {
+    /// Each is another read within one decision.
+    const MOST_COPIES: usize = 8;
+    let (mut copies, mut latest) = (Vec::new(), delivery);
+    while let Some(id) = latest.resent_as.as_ref().filter(|_| copies.len() < MOST_COPIES) {
+        let Some(copy) = read.once_committed(&Key::delivery(&delivery.workspace, id))? else {
+            break;
+        };
+        copies.push(copy);
+        latest = copy;
+    }
+    Ok(copies)
 }

@@ -13,6 +13,9 @@ use crate::store::snapshot::Snapshot;
 pub trait Lookup {
     /// The value, or a refusal that says there is no such thing.
     fn require<T: Storable>(&self, key: &Key) -> Result<&T, Error>;
+    /// The same, for what a repeated request made when it first came, which may be this very moment.
+    fn require_once_committed<T: Storable>(&self, key: &Key) -> Result<&T, Error>;
+
     fn require_stored(&self, key: &Key) -> Result<&Arc<Stored>, Error>;
     /// The identity of the destination that has this key now, or else of the next one to take it.
     fn current_identity(&self, destination: &Key) -> Result<Identity, Error>;
@@ -21,6 +24,10 @@ pub trait Lookup {
 impl Lookup for Snapshot {
     fn require<T: Storable>(&self, key: &Key) -> Result<&T, Error> {
         Ok(self.get(key)?.ok_or_else(|| not_found(key))?)
+    }
+
+    fn require_once_committed<T: Storable>(&self, key: &Key) -> Result<&T, Error> {
+        Ok(self.once_committed(key)?.ok_or_else(|| not_found(key))?)
     }
 
     fn require_stored(&self, key: &Key) -> Result<&Arc<Stored>, Error> {

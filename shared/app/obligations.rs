@@ -15,8 +15,10 @@ use crate::domain::finding::Finding;
 use crate::domain::idempotency::Operation;
 use crate::domain::ids::{DestinationName, FindingId, ObligationId, WorkspaceId};
 use crate::domain::obligation::acknowledge::{self, Statement, Verdict};
+use crate::domain::obligation::intervene::Leaving;
 use crate::domain::obligation::intervene::{Destinations, Ending};
 use crate::domain::obligation::{Obligation, Registration};
+use crate::domain::reference;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::sending::Sendable;
 use crate::store::commit::Write;
@@ -38,20 +40,30 @@ pub async fn register(
     request: &Registration,
     idempotency_key: Option<&str>,
 ) -> Result<Shown<Obligation>, Error> {
-    let meaning =
-        || serde_json::json!([request.reference, request.destination, request.payload.canonical()]);
-    let memo = Memo::new(tenant.id(), Operation::Register, idempotency_key, meaning)?;
-    let id = ObligationId::of(tenant.id(), &request.reference);
-    let keys =
-        [Key::obligation(tenant.id(), &id), Key::destination(tenant.id(), &request.destination)];
-    let to_read = memo.beside(&keys);
+    let meaning = |reference: Option<&str>| {
+        serde_json::json!([reference, request.destination, request.payload.canonical()])
+    };
+    let memo = Memo::with_reference(
+        tenant.id(),
+        Operation::Register,
+        idempotency_key,
+        Some(&request.reference),
+        meaning,
+    )?;
+    let key_of =
+        |spelling: &String| Key::obligation(tenant.id(), &ObligationId::of(tenant.id(), spelling));
+    let keys: Vec<_> = reference::spellings(&request.reference).iter().map(key_of).collect();
+    let destination = Key::destination(tenant.id(), &request.destination);
+    let to_read = [memo.beside(&keys), vec![destination.clone()]].concat();
+
     let registered = core.decide(&to_read, |read, context| {
         // The reference finds a true repeat. The key only has to refuse any other request.
         memo.earlier(read)?;
-        if let Some(existing) = read.get::<Obligation>(&keys[0])? {
-            let payload = match read.content::<Json>(read.require_stored(&keys[0])?)? {
+        for key in &keys {
+            let Some(existing) = read.get::<Obligation>(key)? else { continue };
+            let payload = match read.content_once_committed::<Json>(read.require_stored(key)?)? {
                 Loaded::Found(payload) => payload,
-                Loaded::Lost => return Err(Defect::ContentLost.of(&keys[0]).into()),
+                Loaded::Lost => return Err(Defect::ContentLost.of(key).into()),
                 Loaded::Erased => {
                     let problem = "is that of an obligation which has ended and been erased";
                     return Err(Refusal::about(Code::WrongState, "reference", problem).into());
@@ -61,9 +73,10 @@ pub async fn register(
             return Ok(Decision::answer((existing.clone(), payload)));
         }
         tenant.workspace.require_operational()?;
-        let change = request.register(read.get(&keys[1])?, context)?;
-        let payload = request.payload.clone();
-        let decision = Decision::register(change, payload.clone()).and(memo.remember(&id, context));
+        let change = request.register(read.get(&destination)?, context)?;
+        let (payload, remember) =
+            (request.payload.clone(), memo.remember(&change.next.id, context));
+        let decision = Decision::register(change, payload.clone()).and(remember);
         Ok(decision.map(|new| (new, payload)))
     });
     let (obligation, payload) = registered.await?;
@@ -195,6 +208,7 @@ pub async fn resolve_finding(
     hq: &Hq<Operator>,
     workspace: &WorkspaceId,
     id: &FindingId,
+    leaving: Leaving,
     reason: &str,
 ) -> Result<Finding, Error> {
     let attribution = hq.because(Some(reason))?;
@@ -203,7 +217,7 @@ pub async fn resolve_finding(
         let finding = read.require::<Finding>(&keys[0])?;
         let obligation = Key::obligation(workspace, &finding.obligation_id);
         let obligation = read.require::<Obligation>(&obligation)?;
-        let (change, resolved) = obligation.resolve(id, attribution, context)?;
+        let (change, resolved) = obligation.resolve(id, leaving, attribution, context)?;
         Ok(Decision::save(change).map(|_| resolved))
     })
     .await

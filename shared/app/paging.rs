@@ -6,10 +6,9 @@
 
 use std::sync::Arc;
 
-use futures::future::try_join_all;
-
 use super::core::Core;
 use super::error::Error;
+use super::merge::{Merge, Window};
 use crate::domain::limits::{PAGE_BYTES, PAGE_READ_BYTES, PAGE_RESULTS, PAGE_ROWS};
 use crate::domain::selection::Selection;
 use crate::domain::sending::Sendable;
@@ -21,6 +20,9 @@ use crate::store::item::{Item, Storable};
 use crate::store::key::Key;
 use crate::store::list::{List, Row};
 use crate::store::snapshot::ReadError;
+
+/// A filter's first window shows how many rows it keeps, and the next nearly always fills the page.
+const MOST_WINDOWS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Paging {
@@ -54,11 +56,11 @@ impl<T> Page<T> {
     }
 }
 
-/// Rows that are complete and in order across every partition.
-pub(super) struct Window {
-    pub rows: Vec<Row>,
-    /// For whatever lies beyond them.
-    pub next_cursor: Option<String>,
+/// Whether an answer has its records' content, which then counts towards the size of a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Showing {
+    Content,
+    NoContent,
 }
 
 type Test<'a, T> = Option<&'a (dyn Fn(&T) -> bool + Sync)>;
@@ -70,23 +72,14 @@ pub(super) struct Filter<'a> {
     pub item: Test<'a, Item>,
 }
 
-/// Reads every partition at once for the `wanted` newest rows, within the budget of one request.
+/// The `wanted` newest rows, within the budget of one request.
 pub(super) async fn window(
     core: &Core,
     list: &List,
     cursor: Option<&str>,
     wanted: usize,
 ) -> Result<Window, Error> {
-    let queries = list.queries(cursor, wanted)?;
-    let partitions = try_join_all(queries.iter().map(|query| core.query(query))).await?;
-
-    // A partition that was cut short may hide rows that are older than its last one.
-    let unfinished = partitions.iter().filter(|partition| partition.more);
-    let horizon = unfinished.filter_map(|it| Some(it.rows.last()?.position.clone())).max();
-    let mut rows: Vec<_> = partitions.into_iter().flat_map(|partition| partition.rows).collect();
-    rows.retain(|row| horizon.as_ref().is_none_or(|horizon| row.position >= *horizon));
-    rows.sort_unstable_by(|a, b| b.position.cmp(&a.position));
-    Ok(Window { rows, next_cursor: horizon.map(|horizon| list.cursor(&horizon)) })
+    Merge::of(list, cursor)?.next_window(core, wanted).await
 }
 
 /// A page of stored items, whose content is still to be read if it stands apart.
@@ -95,14 +88,21 @@ pub(super) async fn stored(
     list: &List,
     paging: &Paging,
     filter: Filter<'_>,
+    showing: Showing,
 ) -> Result<Page<Arc<Stored>>, Error> {
-    let selective = filter.row.is_some() || filter.item.is_some();
-    let wanted = if selective { PAGE_ROWS } else { paging.limit + 1 };
-    let window = window(core, list, paging.cursor.as_deref(), wanted).await?;
-    stored_in(core, list, window, paging, filter).await
+    let mut merge = Merge::of(list, paging.cursor.as_deref())?;
+    let mut filling = Filling::new(list, paging, filter, showing);
+    for _ in 0..MOST_WINDOWS {
+        let window = merge.next_window(core, filling.rows_wanted()).await?;
+        filling.take_from(core, window).await?;
+        if filling.is_full() || !merge.can_go_on() {
+            break;
+        }
+    }
+    Ok(filling.page)
 }
 
-/// As [`stored`], from rows that have been read already.
+/// As [`stored`], from rows that have been read already, and without content.
 pub(super) async fn stored_in(
     core: &Core,
     list: &List,
@@ -110,38 +110,97 @@ pub(super) async fn stored_in(
     paging: &Paging,
     filter: Filter<'_>,
 ) -> Result<Page<Arc<Stored>>, Error> {
-    let candidates: Vec<_> =
-        window.rows.iter().filter(|row| filter.row.is_none_or(|keep| keep(row))).collect();
+    let mut filling = Filling::new(list, paging, filter, Showing::NoContent);
+    filling.take_from(core, window).await?;
+    Ok(filling.page)
+}
 
-    let (mut page, mut seen) = (Page::of(Vec::new(), window.next_cursor), 0);
-    let (mut bytes_shown, mut bytes_read) = (0, 0);
-    let chunk = if filter.item.is_some() { PAGE_RESULTS } else { paging.limit };
-    for rows in candidates.chunks(chunk) {
-        for (row, found) in rows.iter().zip(load(core, list, rows).await?) {
-            seen += 1;
-            match found {
-                Ok(Some(found)) if filter.item.is_none_or(|keep| keep(&found.item)) => {
-                    bytes_shown += weight(&found);
-                    page.items.push(found);
-                    page.cursors.push(list.cursor(&row.position));
-                }
-                Ok(Some(unwanted)) => bytes_read += item_bytes(&unwanted.attributes),
-                Ok(None) => {}
-                Err(ReadError::Unreadable(error)) => {
-                    tracing::error!(%error, "a list goes on without an item");
-                    page.unreadable.push((row.key.clone(), error.defect));
-                }
-                Err(error) => return Err(error.into()),
-            }
-            let is_full = page.items.len() + page.unreadable.len() == paging.limit
-                || bytes_shown >= PAGE_BYTES
-                || bytes_read >= PAGE_READ_BYTES;
-            if is_full && seen < candidates.len() {
-                return Ok(Page { next_cursor: Some(list.cursor(&row.position)), ..page });
-            }
+/// A page that is being filled.
+struct Filling<'a> {
+    list: &'a List,
+    limit: usize,
+    filter: Filter<'a>,
+    showing: Showing,
+    page: Page<Arc<Stored>>,
+    rows_seen: usize,
+    bytes_shown: usize,
+    bytes_read: usize,
+}
+
+impl<'a> Filling<'a> {
+    fn new(list: &'a List, paging: &Paging, filter: Filter<'a>, showing: Showing) -> Filling<'a> {
+        let page = Page::of(Vec::new(), None);
+        Filling {
+            list,
+            limit: paging.limit,
+            filter,
+            showing,
+            page,
+            rows_seen: 0,
+            bytes_shown: 0,
+            bytes_read: 0,
         }
     }
-    Ok(page)
+
+    fn len(&self) -> usize {
+        self.page.items.len() + self.page.unreadable.len()
+    }
+
+    fn is_full(&self) -> bool {
+        self.len() == self.limit
+            || self.bytes_shown >= PAGE_BYTES
+            || self.bytes_read >= PAGE_READ_BYTES
+    }
+
+    /// As many as will fill it if the filter goes on as it has. One more shows whether the list ends there.
+    fn rows_wanted(&self) -> usize {
+        let missing = self.limit - self.len() + 1;
+        match (self.rows_seen, self.len()) {
+            (0, _) => missing,
+            (_, 0) => PAGE_ROWS,
+            (seen, kept) => (missing * seen).div_ceil(kept),
+        }
+    }
+
+    async fn take_from(&mut self, core: &Core, window: Window) -> Result<(), Error> {
+        let (list, filter) = (self.list, self.filter);
+        self.rows_seen += window.rows.len();
+        self.page.next_cursor = window.next_cursor;
+        let candidates: Vec<_> =
+            window.rows.iter().filter(|row| filter.row.is_none_or(|keep| keep(row))).collect();
+        let chunk = if filter.item.is_some() { PAGE_RESULTS } else { self.limit - self.len() };
+        let mut unseen = candidates.len();
+        for rows in candidates.chunks(chunk) {
+            for (row, found) in rows.iter().zip(load(core, list, rows).await?) {
+                self.consider(row, found)?;
+                unseen -= 1;
+                if self.is_full() && unseen > 0 {
+                    self.page.next_cursor = Some(list.cursor(&row.position));
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn consider(&mut self, row: &Row, found: Behind) -> Result<(), Error> {
+        match found {
+            Ok(Some(found)) if self.filter.item.is_none_or(|keep| keep(&found.item)) => {
+                self.bytes_shown += weight(&found, self.showing);
+                self.bytes_read += item_bytes(&found.attributes);
+                self.page.items.push(found);
+                self.page.cursors.push(self.list.cursor(&row.position));
+            }
+            Ok(Some(unwanted)) => self.bytes_read += item_bytes(&unwanted.attributes),
+            Ok(None) => {}
+            Err(ReadError::Unreadable(error)) => {
+                tracing::error!(%error, "a list goes on without an item");
+                self.page.unreadable.push((row.key.clone(), error.defect));
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
 }
 
 /// A page of values that carry no content.
@@ -151,7 +210,7 @@ pub(super) async fn values<T: Storable>(
     paging: &Paging,
     filter: Filter<'_>,
 ) -> Result<Page<T>, Error> {
-    let page = stored(core, list, paging, filter).await?;
+    let page = stored(core, list, paging, filter, Showing::NoContent).await?;
     let values = page.items.iter().filter_map(|stored| stored.value().cloned()).collect();
     Ok(page.showing(values))
 }
@@ -171,13 +230,14 @@ async fn load(core: &Core, list: &List, rows: &[&Row]) -> Result<Vec<Behind>, Er
 }
 
 /// Roughly the bytes of users' text that it adds to an answer.
-pub fn weight(stored: &Stored) -> usize {
+pub fn weight(stored: &Stored, showing: Showing) -> usize {
     let history = match &stored.item {
         Item::Delivery(delivery) => delivery.history_weight(),
         Item::Obligation(obligation) => obligation.history_weight(),
         _ => 0,
     };
-    history + stored.content.as_ref().map_or(0, Placement::bytes)
+    let content = stored.content.as_ref().filter(|_| showing == Showing::Content);
+    history + content.map_or(0, Placement::bytes)
 }
 
 /// Values that a row's facets must have.

@@ -27,7 +27,7 @@ pub async fn open_as_staff(
     hq: &Hq<Admin>,
     workspace: &WorkspaceId,
 ) -> Result<(Session, String), Error> {
-    commit(core, Invitation::from_staff(workspace, &hq.staff().actor)).await
+    commit(core, Invitation::from_staff(workspace, hq.staff().member())).await
 }
 
 async fn commit(core: &Core, invitation: Invitation) -> Result<(Session, String), Error> {

@@ -170,6 +170,7 @@ pub enum Metric {
     Expired,
     Bounced,
     Complaints,
+    MailBlocked,
     Unrecorded,
     Held,
     Released,

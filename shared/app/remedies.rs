@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 
-use super::access::{CanWithdraw, Remedier, Tenant};
+use super::access::{CanResendOrWithdraw, Remedier, Tenant};
 use super::disclosure::{self, Shown};
 use super::error::contained;
 use super::lookup::Lookup;
@@ -73,7 +73,7 @@ pub async fn many(
 
 pub async fn withdraw(
     core: &Core,
-    tenant: &Tenant<CanWithdraw>,
+    tenant: &Tenant<CanResendOrWithdraw>,
     id: &DeliveryId,
     reason: Option<&str>,
 ) -> Result<Shown<Delivery>, Error> {

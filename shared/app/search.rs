@@ -6,6 +6,7 @@ use futures::future::try_join_all;
 
 use super::access::{Hq, Viewer};
 use super::disclosure::Shown;
+use super::paging::Showing;
 use super::paging::{self, Filter, Page, Paging};
 use super::{Core, Error};
 use crate::domain::delivery::Delivery;
@@ -33,8 +34,8 @@ pub async fn search(
     sought: &Sought,
     paging: &Paging,
 ) -> Result<Page<Match>, Error> {
-    let mut list = List::referenced(std::slice::from_ref(&sought.reference));
-    let is_past_ids = paging.cursor.is_some() && list.queries(paging.cursor.as_deref(), 1).is_ok();
+    let mut list = List::referenced(&sought.references);
+    let is_past_ids = paging.cursor.as_deref().is_some_and(|it| list.position(it).is_ok());
     let page = match sought.id.as_ref().filter(|_| !is_past_ids) {
         Some(id) => {
             let mut page = by_id(core, id, paging).await?;
@@ -47,7 +48,7 @@ pub async fn search(
             if !sought.other_spellings.is_empty() && !has_rows(core, &list).await? {
                 list = List::referenced(&sought.other_spellings);
             }
-            paging::stored(core, &list, paging, Filter::default()).await?
+            paging::stored(core, &list, paging, Filter::default(), Showing::NoContent).await?
         }
     };
     let matches = explained(core, &page.items).await?;

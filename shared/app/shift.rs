@@ -1,15 +1,15 @@
-//! What recoveries and erasures share as [jobs](super::jobs): how a worker is called, and how it takes steps.
+//! What recoveries and erasures share as [jobs](super::jobs): how a worker is called, and what a step leads to.
 
 use std::time::Duration;
 
+use super::core::Core;
 use super::patience::Patience;
 use super::ports::Workers;
-use super::{Core, Error};
 use crate::domain::time::Time;
 use crate::domain::work::Job;
 use crate::store::key::Key;
 
-/// A recovery leaves a longer wait to the schedule.
+/// A scheduled run waits for a recovery's next step if it is due within this time.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// How long one step is tried again through an outage.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -30,33 +30,17 @@ pub(super) struct Shift<'a> {
     pub stop_at: Time,
 }
 
+/// What follows a step. No step sleeps, since other jobs may be waiting for its worker.
 pub(super) enum Then {
     GoOn,
-    Leave(Left),
-}
-
-pub(super) enum Left {
-    Finished,
-    Unfinished,
+    WaitUntil(Time),
+    /// Its next step is so far off that no worker should wait for it.
+    LeaveUntil(Time),
+    /// Nothing is left to do, or another worker has it.
+    Finish,
 }
 
 impl Shift<'_> {
-    pub async fn take_steps<Step: Future<Output = Result<Then, Error>>>(
-        &self,
-        step: impl Fn() -> Step,
-    ) -> Result<Left, Error> {
-        let mut patience = self.patience();
-        while self.core.host.now() < self.stop_at {
-            match step().await {
-                Ok(Then::GoOn) => patience = self.patience(),
-                Ok(Then::Leave(left)) => return Ok(left),
-                Err(Error::Outage(outage)) => patience.wait_out(outage, &*self.core.host).await?,
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(Left::Unfinished)
-    }
-
     /// For a step of many reads. If one failure began it again, it might never end under throttling.
     pub fn patient_core(&self) -> Core {
         self.core.patient(self.patience())

@@ -23,7 +23,7 @@ pub async fn list(
 ) -> Result<Page<Suppression>, Error> {
     let mut page = match address {
         Some(address) => {
-            let id = SuppressionId::of(tenant.id(), &mailbox("address", address.trim())?);
+            let id = SuppressionId::of(tenant.id(), &mailbox("address", address)?);
             let keys = [Key::suppression(tenant.id(), &id)];
             Page::of(Vec::from_iter(core.read(&keys).await?.get(&keys[0])?.cloned()), None)
         }

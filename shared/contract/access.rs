@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Open, Timestamp, Workspace};
-use crate::domain::access::{self, ApiKey, Role, Scope};
+use crate::domain::access::{ApiKey, Scope};
 use crate::domain::grant;
 use crate::domain::ids::{DestinationName, GrantId, KeyId};
 use crate::domain::session::Credential;
+use crate::domain::staff::{self, Role};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +19,14 @@ pub struct NewKey {
     pub scopes: BTreeSet<Scope>,
     /// The one destination for which a key with the `acknowledge` scope speaks.
     pub destination: Option<DestinationName>,
+    /// For an admin at HQ, when a workspace that has records can give no grant because it has lost its
+    /// keys. It needs a `reason`, and raises `rhythm.key.issued`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emergency: Option<bool>,
+    /// For the audit trail, which the workspace sees.
+    #[schema(min_length = 1, max_length = 2048)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -51,7 +60,7 @@ pub struct NewGrant {
     #[schema(minimum = 1, maximum = 2_592_000)]
     pub expires_in_seconds: u64,
     pub reason: String,
-    /// An actor, as `GET /v1/hq/me` gives it.
+    /// The `subject` of one member of staff, as `GET /v1/hq/me` gives it to them.
     pub operator: Option<String>,
 }
 
@@ -84,13 +93,16 @@ impl From<grant::Grant> for Grant {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Staff {
+    /// Their name in the audit trail.
     pub actor: String,
+    /// The name by which a grant is given to them alone. They cannot change it.
+    pub subject: String,
     pub role: Open<Role>,
 }
 
-impl From<access::Staff> for Staff {
-    fn from(staff: access::Staff) -> Staff {
-        Staff { actor: staff.actor, role: staff.role.into() }
+impl From<staff::Staff> for Staff {
+    fn from(staff: staff::Staff) -> Staff {
+        Staff { actor: staff.actor, subject: staff.subject, role: staff.role.into() }
     }
 }
 
@@ -122,7 +134,7 @@ impl Caller {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPortalSession {
-    /// Some of `send`, `read` and `manage`. By default, all of those that the key has.
+    /// Some of `send`, `read` and `manage`. By default `read` and `manage`, if the key has them.
     #[schema(value_type = Option<Vec<Scope>>, min_items = 1)]
     pub scopes: Option<BTreeSet<Scope>>,
     /// An hour by default.

@@ -10,7 +10,9 @@ use utoipa::openapi::schema::SchemaType;
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
+use super::Open;
 use super::{NewEvent, NewNotification, Problem};
+use crate::domain::delivery::SummaryState;
 use crate::domain::ids::NotificationId;
 
 /// What an item has in place of the `Idempotency-Key` header.
@@ -41,6 +43,12 @@ pub struct BatchResult {
     /// The notification's id, if it was accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<NotificationId>,
+    /// How many deliveries it has, if it was accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliveries: Option<usize>,
+    /// Only ever `no_subscribers`, for an event that was accepted and went nowhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<Open<SummaryState>>,
     /// True if it had been accepted before under its idempotency key, so that nothing new is sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeated: Option<bool>,
@@ -50,7 +58,14 @@ pub struct BatchResult {
 
 impl From<Problem> for BatchResult {
     fn from(problem: Problem) -> BatchResult {
-        BatchResult { status: problem.status, id: None, repeated: None, problem: Some(problem) }
+        BatchResult {
+            status: problem.status,
+            id: None,
+            deliveries: None,
+            state: None,
+            repeated: None,
+            problem: Some(problem),
+        }
     }
 }
 

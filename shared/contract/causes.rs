@@ -65,7 +65,17 @@ pub fn words(cause: Cause) -> Words {
             "Sender unverified",
             "Verify the address or its domain in SES; the workspace then resends.",
         ),
-        Cause::SendingPaused => ("Sending paused", "Restore sending in SES, then retry."),
+        Cause::SendingPaused => ("Sending paused", "HQ must have SES restore sending, then retry."),
+        Cause::SesSandbox => {
+            ("SES sandbox", "HQ must ask AWS for production access to SES, then retry.")
+        }
+        Cause::SesQuota => {
+            ("SES quota used", "Retry once the quota has room, or HQ has had it raised.")
+        }
+        Cause::SesSetup => (
+            "SES set-up",
+            "HQ must check `SenderIdentity` and `SenderConfigurationSet`, then retry.",
+        ),
         Cause::BadReply => {
             ("Unreadable reply", "Have the workspace check that the URL belongs to the channel.")
         }

@@ -17,6 +17,7 @@ pub struct SignInSettings {
     pub authorize_url: Option<String>,
     pub token_url: Option<String>,
     pub logout_url: Option<String>,
+    pub revocation_url: Option<String>,
     pub issuer: Option<String>,
 }
 

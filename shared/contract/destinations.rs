@@ -4,37 +4,49 @@ use std::collections::BTreeMap;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use utoipa::PartialSchema;
 use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
 
 use super::{Health, Timestamp};
 use crate::domain::destination;
 use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::lane::condition::Condition;
 
-/// An omitted `url` is kept, and so is an omitted `token` unless the URL moves to another host.
-/// So are `secret` and the fields that `null` clears: `max_per_minute`, `hold_seconds`, `event_types`,
-/// `event_address`, `headers` and `reply_to`. Every other field is replaced.
+/// An omitted field is kept, and `null` clears one. `url`, `token` and `secret` can only be replaced.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewDestination {
-    pub channel: String,
+    /// Required for a new destination. Another channel keeps none of the settings that belong to the present one.
+    #[schema(nullable = false)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<String>,
     /// Stored encrypted, and never shown again.
     #[schema(value_type = Option<String>)]
-    #[serde(serialize_with = "exposed")]
+    #[serde(serialize_with = "exposed", skip_serializing_if = "Option::is_none")]
     pub url: Option<SecretString>,
     /// A Slack bot token. Stored encrypted, and never shown again.
     #[schema(value_type = Option<String>)]
-    #[serde(serialize_with = "exposed")]
+    #[serde(serialize_with = "exposed", skip_serializing_if = "Option::is_none")]
     pub token: Option<SecretString>,
-    pub channel_id: Option<String>,
-    /// The sender of email: an address that SES has verified, bare or as `Name <address>`.
-    pub from: Option<String>,
+    #[schema(value_type = Option<String>)]
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub channel_id: Option<Option<String>>,
+    /// The sender of email, bare or as `Name <address>`. It must be bound to the workspace, or shared.
+    #[schema(value_type = Option<String>)]
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub from: Option<Option<String>>,
     /// For email: where replies go, bare or as `Name <address>`.
     #[schema(value_type = Option<String>)]
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<Option<String>>,
-    pub ack_timeout_seconds: Option<u64>,
-    pub max_open_seconds: Option<u64>,
+    /// 48 hours by default.
+    #[schema(value_type = Option<u64>)]
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub ack_timeout_seconds: Option<Option<u64>>,
+    #[schema(value_type = Option<u64>)]
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub max_open_seconds: Option<Option<u64>>,
     /// The most that it is sent. The rest waits in its lane.
     #[schema(value_type = Option<u64>, minimum = 1, maximum = 60_000)]
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
@@ -52,7 +64,8 @@ pub struct NewDestination {
     #[schema(value_type = Option<String>)]
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub event_address: Option<Option<String>>,
-    /// For a webhook: all the headers to add. Stored encrypted, and dropped if the URL moves to another origin.
+    /// For a webhook: all the headers to add. Stored encrypted. Give them again, or `null`, with a `url`
+    /// on another origin, and with any `url` from a portal link.
     #[schema(value_type = Option<BTreeMap<String, String>>)]
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub headers: Option<Option<HeaderValues>>,
@@ -63,78 +76,22 @@ pub struct NewDestination {
     pub secret: Option<SecretString>,
 }
 
-/// Only the fields that are given change, and `null` clears one. Each means what it does in a `PUT`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct DestinationChanges {
-    /// Another channel keeps none of the settings that belong to the present one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub channel: Option<String>,
-    #[schema(value_type = Option<String>)]
-    #[serde(serialize_with = "exposed", skip_serializing_if = "Option::is_none")]
-    pub url: Option<SecretString>,
-    #[schema(value_type = Option<String>)]
-    #[serde(serialize_with = "exposed", skip_serializing_if = "Option::is_none")]
-    pub token: Option<SecretString>,
-    #[schema(value_type = Option<String>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub channel_id: Option<Option<String>>,
-    #[schema(value_type = Option<String>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub from: Option<Option<String>>,
-    #[schema(value_type = Option<String>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub reply_to: Option<Option<String>>,
-    #[schema(value_type = Option<u64>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub ack_timeout_seconds: Option<Option<u64>>,
-    #[schema(value_type = Option<u64>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub max_open_seconds: Option<Option<u64>>,
-    #[schema(value_type = Option<u64>, minimum = 1, maximum = 60_000)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub max_per_minute: Option<Option<u64>>,
-    #[schema(value_type = Option<u64>, minimum = 1, maximum = 604_800)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub hold_seconds: Option<Option<u64>>,
-    #[schema(value_type = Option<Vec<String>>, max_items = 50)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub event_types: Option<Option<Vec<String>>>,
-    #[schema(value_type = Option<String>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub event_address: Option<Option<String>>,
-    #[schema(value_type = Option<BTreeMap<String, String>>)]
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub headers: Option<Option<HeaderValues>>,
-    #[schema(value_type = Option<String>)]
-    #[serde(serialize_with = "exposed", skip_serializing_if = "Option::is_none")]
-    pub secret: Option<SecretString>,
-}
+/// The body of a `PATCH`, which is that of a `PUT` under the name that generated clients know.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DestinationChanges(pub NewDestination);
 
-impl DestinationChanges {
-    /// The `PUT` that would make just these changes to `present`.
-    pub fn over(self, present: &destination::Destination) -> NewDestination {
-        let channel = self.channel.unwrap_or_else(|| present.channel.clone());
-        let kept = Some(present).filter(|it| it.channel == channel);
-        let terms = kept.map(|it| it.terms).unwrap_or_default();
-        NewDestination {
-            channel,
-            channel_id: self.channel_id.unwrap_or_else(|| kept?.channel_id.clone()),
-            from: self.from.unwrap_or_else(|| Some(kept?.sender()?.to_string())),
-            reply_to: self.reply_to,
-            ack_timeout_seconds: self.ack_timeout_seconds.unwrap_or(terms.ack_timeout_seconds),
-            max_open_seconds: self.max_open_seconds.unwrap_or(terms.max_open_seconds),
-            url: self.url,
-            token: self.token,
-            max_per_minute: self.max_per_minute,
-            hold_seconds: self.hold_seconds,
-            event_types: self.event_types,
-            event_address: self.event_address,
-            headers: self.headers,
-            secret: self.secret,
+impl PartialSchema for DestinationChanges {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = NewDestination::schema();
+        if let RefOr::T(Schema::Object(body)) = &mut schema {
+            body.properties.insert("channel".into(), utoipa::schema!(Option<String>).into());
         }
+        schema
     }
 }
+
+impl ToSchema for DestinationChanges {}
 
 /// By name. The values are secrets.
 #[derive(Clone, Debug, Default, Deserialize)]

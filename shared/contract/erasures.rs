@@ -26,6 +26,9 @@ pub struct NewErasure {
 pub struct NewWorkspaceErasure {
     #[schema(min_length = 1, max_length = 2048)]
     pub reason: String,
+    /// Erases it even if obligations are open or have an open finding. No application is told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abandon_obligations: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -52,7 +55,7 @@ pub struct ErasureCounts {
     pub withdrawn: u64,
     /// Of those, the deliveries whose content other recipients still have.
     pub shared: u64,
-    /// Left as they are. Ask again once they have ended.
+    /// Left as they are: ask again once they have ended. For a workspace, those that it abandoned.
     pub open_obligations: u64,
     pub unreadable: u64,
 }

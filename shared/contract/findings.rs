@@ -92,6 +92,9 @@ pub struct FindingFilter {
 pub struct Resolve {
     #[schema(min_length = 1, max_length = 2048)]
     pub reason: String,
+    /// Required for a finding about a failure, whose goods are still owed. Nothing reminds anyone of them afterwards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leave_unfulfilled: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -112,8 +115,8 @@ pub struct Settle {
     #[schema(format = Int64, maximum = 4_294_967_295_u32)]
     pub generation: u32,
     pub outcome: Settlement,
-    /// With `fulfilled`. If it was `staff`, the application is told to stop. Unless it was the
-    /// `application`, a later report of `fulfilled` opens a `possible_duplicate` finding.
+    /// Required with `fulfilled`. If it was `staff`, the application is told to stop, and a later
+    /// report of `fulfilled` opens a `possible_duplicate` finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fulfilled_by: Option<FulfilledBy>,
     #[schema(min_length = 1, max_length = 2048)]

@@ -34,8 +34,12 @@ pub struct Attempt {
     pub cause: Option<Open<Cause>>,
     pub status: Option<u16>,
     pub duration_ms: u64,
-    /// The start of the provider's reply. Null for HQ without a grant.
+    /// The start of the provider's reply, or the whole id that it gave the message. Null for HQ without a grant.
     pub reply: Option<String>,
+    /// The text or the title was longer than the channel takes, and went with its end cut off.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub truncated: bool,
 }
 
 impl From<sending::Attempt> for Attempt {
@@ -49,6 +53,7 @@ impl From<sending::Attempt> for Attempt {
             status: attempt.status,
             duration_ms: attempt.duration_ms,
             reply: attempt.reply,
+            truncated: attempt.is_truncated,
         }
     }
 }
@@ -81,7 +86,8 @@ impl From<audit::Intervention> for Intervention {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct History {
     pub generation: u32,
-    /// An attempt may have arrived without our hearing so. Sending again could send it twice.
+    /// Sending again could send it twice: an attempt may have arrived without our hearing so, or an
+    /// obligation has arrived and then failed.
     pub possibly_delivered: bool,
     /// The latest, oldest first.
     pub attempts: Vec<Attempt>,

@@ -72,7 +72,7 @@ pub use self::recoveries::{
 pub use self::search::{DeliveryFilter, Detail, Match, ObligationFilter, Search};
 pub use self::timestamp::Timestamp;
 pub use self::webhooks::{
-    BounceOutcome, CancellationData, DeliveryOutcome, DestinationOutcome, EventWebhook,
+    BounceOutcome, CancellationData, DeliveryOutcome, DestinationOutcome, EventWebhook, KeyOutcome,
     NotificationData, ObligationData, ObligationOutcome, Webhook,
 };
 pub use self::workspaces::{NewWorkspace, Workspace, WorkspaceFilter};

@@ -45,6 +45,7 @@ pub struct NewNotification {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub html: Option<String>,
     /// For email: an `https` URL that unsubscribes the recipient when it is sent a POST (RFC 8058).
+    /// It cannot go to more than one address.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsubscribe_url: Option<String>,
     /// Any JSON. Only webhooks carry it.
@@ -213,6 +214,10 @@ pub struct Delivery {
     pub failure: Option<Failure>,
     /// What came back of a mail after it was sent. If several reports came, the gravest.
     pub bounce: Option<Bounce>,
+    /// It was sent with the end of its text or title cut off, since its channel takes no more.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub truncated: bool,
     #[serde(flatten)]
     pub history: History,
     /// Null for HQ without a grant.
@@ -227,6 +232,8 @@ impl Delivery {
     ) -> Delivery {
         Delivery {
             waiting,
+            truncated: record.state == delivery::State::Sent
+                && record.transit.attempts.last().is_some_and(|it| it.is_truncated),
             failure: record.failure().map(Failure::from),
             notification_id: record.id.notification(),
             id: record.id,

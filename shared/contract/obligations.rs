@@ -20,7 +20,8 @@ use crate::domain::sending::Sendable;
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewObligation {
-    /// Unique in the workspace: a repeat gives the same obligation. HQ sees it without a grant.
+    /// Unique in the workspace: a repeat gives the same obligation. Spaces around it and invisible
+    /// characters are dropped. HQ sees it without a grant.
     #[schema(min_length = 1, max_length = 256)]
     pub reference: String,
     /// A webhook destination.
@@ -176,6 +177,7 @@ impl Obligation {
         payload: Option<&Json>,
         waiting: Option<Waiting>,
     ) -> Obligation {
+        let possibly_delivered = record.is_possibly_delivered();
         Obligation {
             waiting,
             failure: record.failure().map(Failure::from),
@@ -193,7 +195,7 @@ impl Obligation {
             open_finding: record
                 .open_finding
                 .map(|open| OpenFinding { id: open.id, kind: open.kind.into() }),
-            history: record.transit.into(),
+            history: History { possibly_delivered, ..record.transit.into() },
             acknowledgements: record.acknowledgements.into_iter().map(Into::into).collect(),
             acknowledgements_dropped: record.acknowledgements_dropped,
             result: record.result.map(|it| it.json.raw().to_owned()),

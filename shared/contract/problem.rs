@@ -19,10 +19,13 @@ pub struct Problem {
     /// With `secret_already_shown`: what the first request made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// With `over_limit`: the same as the `Retry-After` header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after_seconds: Option<u32>,
 }
 
 impl From<Refusal> for Problem {
-    fn from(Refusal { code, detail, field, id }: Refusal) -> Problem {
+    fn from(Refusal { code, detail, field, id, retry_after_seconds }: Refusal) -> Problem {
         let status = status(code);
         Problem {
             r#type: format!("urn:rhythm:problem:{code}"),
@@ -32,6 +35,7 @@ impl From<Refusal> for Problem {
             detail,
             field,
             id,
+            retry_after_seconds,
         }
     }
 }
@@ -52,6 +56,7 @@ fn status(code: Code) -> StatusCode {
         | Code::WrongState => StatusCode::CONFLICT,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::InvalidField | Code::IdempotencyMismatch => StatusCode::UNPROCESSABLE_ENTITY,
+        Code::OverLimit => StatusCode::TOO_MANY_REQUESTS,
         Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     }

@@ -10,6 +10,7 @@ use crate::domain::delivery::bounce;
 use crate::domain::lane::{condition, pause, waiting};
 use crate::domain::obligation::{self, acknowledge, intervene};
 use crate::domain::recovery::{self, plan, sheet};
+use crate::domain::staff;
 use crate::domain::{
     access, audit, check, delivery, erasure, finding, ids, refusal, sending, workspace,
 };
@@ -61,7 +62,7 @@ slugs! {
 }
 
 enums! {
-    access::Role => "Role": "Each role includes the ones before it.";
+    staff::Role => "Role": "Each role includes the ones before it.";
     access::Scope => "Scope";
     acknowledge::Status => "AcknowledgementStatus";
     audit::Action => "Action";

@@ -18,7 +18,7 @@ macro_rules! record_filter {
             pub state: Option<$state>,
             /// Why it has failed.
             pub reason: Option<Reason>,
-            /// Matched exactly.
+            /// Matched whole, and in its letter case.
             pub reference: Option<String>,
             pub destination: Option<DestinationName>,
             /// Created at or after.
@@ -46,7 +46,7 @@ pub struct Detail {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Search {
-    /// Matched exactly. Give this or `q`.
+    /// Matched whole, and in its letter case. Give this or `q`.
     #[param(min_length = 1)]
     pub reference: Option<String>,
     /// What a person typed: the id of a delivery, a notification or an obligation, or a reference,

@@ -7,7 +7,9 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{Failure, Open, Timestamp};
+use crate::domain::access::Scope;
 use crate::domain::delivery::bounce::BounceKind;
+use crate::domain::ids::KeyId;
 use crate::domain::ids::{DeliveryId, DestinationName, NotificationId, ObligationId};
 use crate::domain::obligation::{FulfilledBy, ObligationState};
 use crate::domain::sending::{Cause, Reason};
@@ -89,7 +91,7 @@ pub struct BounceOutcome {
     pub destination: DestinationName,
     /// Always `bounced`.
     pub reason: String,
-    /// `hard` or `complaint`. A soft bounce raises no event.
+    /// `soft` if SES gave up on this mail alone. After the others its address is suppressed.
     pub cause: Open<BounceKind>,
     /// True for a complaint, since its mail did arrive.
     pub possibly_delivered: bool,
@@ -117,4 +119,14 @@ pub struct DestinationOutcome {
     pub cause: Open<Cause>,
     /// When it went down.
     pub since: Timestamp,
+}
+
+/// The `data` of `rhythm.key.issued`.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct KeyOutcome {
+    pub id: KeyId,
+    pub scopes: Vec<Open<Scope>>,
+    /// The admin's name in the audit trail.
+    pub issued_by: String,
+    pub reason: String,
 }

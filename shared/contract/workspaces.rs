@@ -14,7 +14,7 @@ pub struct NewWorkspace {
     pub name: String,
     /// Kept if omitted. A new workspace is operational.
     pub status: Option<Status>,
-    /// The domains and addresses that it alone may send email from. It then sends from no other.
+    /// The domains and addresses that it alone may send email from. It can also use the stack's shared senders.
     /// Kept if omitted, and an empty list releases them.
     #[schema(max_items = 25)]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,18 +1,18 @@
-//! Who may do what: workspace keys with their scopes, and staff with their roles.
+//! A workspace's keys, and the scopes that say what each may do.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
-use super::audit::{Action, Audit};
+use super::audit::{Action, Attribution, KEY_ACTOR};
 use super::change::{Change, Effect};
 use super::context::RuleContext;
 use super::destination::Identity;
 use super::ids::{DestinationName, KeyId, SessionId, WorkspaceId, fingerprint};
-use super::limits::{LABEL_BYTES, cut};
+
 use super::refusal::{Code, Refusal};
 use super::time::Time;
 
@@ -81,7 +81,7 @@ impl ApiKey {
         scopes: BTreeSet<Scope>,
         destination: Option<(DestinationName, Identity)>,
         secret: [u8; 32],
-        actor: &str,
+        attribution: Attribution,
         context: &RuleContext,
     ) -> Result<(Change<ApiKey>, String), Refusal> {
         if scopes.is_empty() {
@@ -94,7 +94,7 @@ impl ApiKey {
         let id = KeyId::fresh(context);
         let token = Token::spell(workspace, &id, secret);
         let also =
-            vec![Effect::Audit(Audit::of(Action::KeyIssued, actor, workspace, &id, context))];
+            vec![Effect::Audit(attribution.audit(Action::KeyIssued, workspace, &id, context))];
         let (destination, identity) = destination.unzip();
         let next = ApiKey {
             id,
@@ -104,7 +104,7 @@ impl ApiKey {
             destination,
             destination_identity: identity.unwrap_or_default(),
             created_at: context.now,
-            created_by: actor.to_owned(),
+            created_by: attribution.actor.to_owned(),
         };
         Ok((Change { next, also }, token))
     }
@@ -146,118 +146,6 @@ impl ApiKey {
     }
 
     pub fn actor_of(id: &KeyId) -> String {
-        format!("key:{id}")
-    }
-}
-
-/// Each role includes the ones before it.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Role {
-    HqViewer,
-    HqOperator,
-    HqAdmin,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Staff {
-    pub actor: String,
-    pub role: Role,
-}
-
-impl Staff {
-    pub fn require(&self, needed: Role) -> Result<(), Refusal> {
-        if self.role >= needed { Ok(()) } else { Err(lacks(needed)) }
-    }
-}
-
-fn lacks(role: Role) -> Refusal {
-    Refusal::new(Code::Forbidden, format!("this needs the {role} role"))
-}
-
-/// Where an identity provider's tokens keep names and groups, and which group gives which role.
-#[derive(Clone, Debug)]
-pub struct Directory {
-    pub roles_claim: String,
-    pub actor_claim: Option<String>,
-    pub groups: [(Role, String); 3],
-}
-
-const READABLE_NAME_CLAIMS: [&str; 5] = ["username", "preferred_username", "upn", "email", "sub"];
-
-impl Directory {
-    /// Admits the bearer of `claims`, which the gateway has verified, if their role is enough.
-    pub fn admit(&self, claims: &HashMap<String, String>, needed: Role) -> Result<Staff, Refusal> {
-        let unknown = |detail| Refusal::new(Code::Unauthenticated, detail);
-        if claims.get("token_use").is_some_and(|usage| usage != "access") {
-            return Err(unknown("this is not an access token"));
-        }
-        let named = |claim: &str| claims.get(claim).filter(|name| !name.is_empty());
-        let actor = match &self.actor_claim {
-            Some(claim) => named(claim),
-            None => READABLE_NAME_CLAIMS.into_iter().find_map(named),
-        };
-        let actor = actor.ok_or_else(|| unknown("the request has no verified identity"))?;
-
-        let listed = claim_at(&self.roles_claim, &|name| claims.get(name).cloned());
-        let groups = listed.as_deref().map(groups).unwrap_or_default();
-        let held = self.groups.iter().filter(|(_, group)| groups.contains(group));
-        match held.map(|(role, _)| *role).max() {
-            Some(role) if role >= needed => Ok(Staff { actor: cut(actor, LABEL_BYTES), role }),
-            _ => Err(lacks(needed)),
-        }
-    }
-}
-
-/// The claim that `path` names, such as `realm_access.roles`. A name may itself hold dots, as a URL
-/// does, so the whole path is tried first and then each dot in turn.
-fn claim_at(path: &str, member: &dyn Fn(&str) -> Option<String>) -> Option<String> {
-    member(path).or_else(|| {
-        path.match_indices('.').find_map(|(dot, _)| {
-            let object = member(&path[..dot])?;
-            claim_at(&path[dot + 1..], &|name| member_of(&object, name))
-        })
-    })
-}
-
-/// API Gateway writes an object as Go prints a map, `map[roles:[a b]]`. Local tools keep its JSON.
-fn member_of(object: &str, name: &str) -> Option<String> {
-    if let Ok(serde_json::Value::Object(members)) = serde_json::from_str(object) {
-        let value = members.get(name)?;
-        return Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    }
-    let mut entries: Vec<String> = Vec::new();
-    let mut depth = 0_usize;
-    for word in object.strip_prefix("map[")?.strip_suffix(']')?.split(' ') {
-        match entries.last_mut() {
-            Some(entry) if depth > 0 || !word.contains(':') => entry.extend([" ", word]),
-            _ => entries.push(word.to_owned()),
-        }
-        depth = (depth + word.matches('[').count()).checked_sub(word.matches(']').count())?;
-    }
-    entries.iter().find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix(':')?.to_owned()))
-}
-
-/// API Gateway flattens an array claim to `[a b]`. A claim that was a string is one group.
-fn groups(claim: &str) -> Vec<String> {
-    if let Ok(groups) = serde_json::from_str(claim) {
-        return groups;
-    }
-    match claim.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(list) => list.split(' ').map(str::to_owned).collect(),
-        None => vec![claim.to_owned()],
+        format!("{KEY_ACTOR}{id}")
     }
 }

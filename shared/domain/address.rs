@@ -4,14 +4,24 @@ use std::fmt;
 
 use super::limits::{check_label, one_line};
 use super::refusal::Refusal;
+use super::typed::tidy;
 
 const NAME_BYTES: usize = 128;
 
 /// One bare address, as SES takes it: an ASCII local part and a Punycode domain.
 pub fn mailbox(field: &str, address: &str) -> Result<String, Refusal> {
-    check_label(field, address)?;
+    let address = tidy(address);
+    check_label(field, &address)?;
     let invalid = || Refusal::invalid(field, "must be one email address, such as ops@example.com");
-    let (local, domain) = address.trim().split_once('@').ok_or_else(invalid)?;
+    let (local, domain) = address.split_once('@').ok_or_else(invalid)?;
+    // It may look just like a Latin letter, or like nothing at all.
+    if let Some(foreign) = local.chars().find(|it| !it.is_ascii()) {
+        let problem = format!(
+            "has the character U+{:04X} before its @, where only ASCII can be sent",
+            u32::from(foreign)
+        );
+        return Err(Refusal::invalid(field, problem));
+    }
     // A URL's host is percent-decoded, which would turn a mistyped address into someone else's.
     if domain.contains('%') {
         return Err(invalid());
@@ -21,8 +31,7 @@ pub fn mailbox(field: &str, address: &str) -> Result<String, Refusal> {
 
     let options = email_address::Options::default().with_required_tld().without_display_text();
     let valid = email_address::EmailAddress::parse_with_options(&mailbox, options).is_ok();
-    let unquoted_ascii = local.is_ascii() && !local.contains('"');
-    if valid && unquoted_ascii { Ok(mailbox) } else { Err(invalid()) }
+    if valid && !local.contains('"') { Ok(mailbox) } else { Err(invalid()) }
 }
 
 /// Equal for two spellings of one address.
@@ -41,7 +50,7 @@ pub struct NamedAddress {
 impl NamedAddress {
     /// Reads `ops@example.com`, `Ops <ops@example.com>` or `"Ops, Europe" <ops@example.com>`.
     pub fn parse(field: &str, given: &str) -> Result<NamedAddress, Refusal> {
-        let given = given.trim();
+        let given = &tidy(given);
         let parts = given.strip_suffix('>').and_then(|it| it.rsplit_once('<'));
         let (name, address) = parts.unwrap_or(("", given));
         let name = match name.trim().strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
@@ -54,6 +63,10 @@ impl NamedAddress {
             }
             None => name.to_owned(),
         };
+        if has_encoded_word(&name) {
+            let problem = "has a name in the =?UTF-8?…?= code of a mail header; write it as readers should see it, in any script";
+            return Err(Refusal::invalid(field, problem));
+        }
         let name = one_line(&name);
         if name.as_ref().is_some_and(|name| name.len() > NAME_BYTES) {
             return Err(Refusal::invalid(
@@ -63,6 +76,15 @@ impl NamedAddress {
         }
         Ok(NamedAddress { name, address: mailbox(field, address)? })
     }
+}
+
+/// RFC 2047 writes one as `=?charset?B?text?=`, or with a `Q`. We encode a name ourselves, so its
+/// readers would see the code.
+fn has_encoded_word(name: &str) -> bool {
+    name.split("=?").skip(1).any(|rest| {
+        let encoding = rest.split('?').nth(1).unwrap_or_default();
+        ["B", "Q"].iter().any(|it| it.eq_ignore_ascii_case(encoding)) && rest.contains("?=")
+    })
 }
 
 fn unescaped(quoted: &str) -> String {

@@ -8,6 +8,11 @@ use super::limits::{NOTE_BYTES, REASON_KEPT_BYTES, check_text, cut};
 use super::refusal::Refusal;
 use super::time::Time;
 
+/// How a key's name begins.
+pub(super) const KEY_ACTOR: &str = "key:";
+/// Comes before the name of whoever opened a portal link.
+pub(super) const PORTAL_ACTOR: &str = "portal:";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantNames)]
 pub enum Action {
     #[serde(rename = "workspace.created")]
@@ -109,6 +114,8 @@ pub struct Audit {
     pub reason: Option<String>,
     pub grant_id: Option<GrantId>,
     pub recovery: Option<RecoveryId>,
+    /// It is kept for HQ alone. A later workspace of the same name is a stranger to it.
+    pub is_of_erased_workspace: bool,
     pub keep_until: Time,
 }
 
@@ -131,12 +138,29 @@ impl Audit {
             reason: None,
             grant_id: None,
             recovery: None,
+            is_of_erased_workspace: false,
             keep_until: context.now + context.policy.audit_retention,
         }
     }
 
     pub fn because(self, reason: Option<&str>) -> Audit {
         Audit { reason: reason.map(str::to_owned), ..self }
+    }
+
+    /// What is left of it once its workspace is erased. Erasing a tenant must not erase what staff did
+    /// to it, so their entries stay. A reason can quote the tenant, and goes.
+    pub fn after_erasure(&self) -> Option<Audit> {
+        let actor = self.actor.strip_prefix(PORTAL_ACTOR).unwrap_or(&self.actor);
+        match self.action {
+            Action::WorkspaceErased => Some(self.clone()),
+            _ if actor.starts_with(KEY_ACTOR) => None,
+            _ => Some(Audit { reason: None, is_of_erased_workspace: true, ..self.clone() }),
+        }
+    }
+
+    /// Whether the workspace that has its name now may see it.
+    pub fn is_of_present_workspace(&self) -> bool {
+        !self.is_of_erased_workspace && self.action != Action::WorkspaceErased
     }
 
     /// The ids or names of all that it concerns.

@@ -53,9 +53,17 @@ pub enum Cause {
     Withdrawn,
     SenderNotAllowed,
     AddressSuppressed,
+    SesSandbox,
+    SesQuota,
+    SesSetup,
 }
 
 impl Cause {
+    /// Whether SES refuses because of our account or stack, which HQ can mend and no tenant can.
+    pub fn blocks_our_mail(self) -> bool {
+        matches!(self, Cause::SendingPaused | Cause::SesSandbox | Cause::SesQuota | Cause::SesSetup)
+    }
+
     /// What happened, as a sentence for people.
     pub fn meaning(self) -> &'static str {
         match self {
@@ -81,7 +89,14 @@ impl Cause {
             Cause::ChannelArchived => "The chat channel is archived.",
             Cause::BadRequest => "The destination refused the message itself.",
             Cause::SenderUnverified => "SES does not know the sender.",
-            Cause::SendingPaused => "SES has paused sending for the account.",
+            Cause::SendingPaused => "SES has paused or suspended sending for HQ's account.",
+            Cause::SesSandbox => {
+                "HQ's SES account is in the sandbox, where it can mail only verified addresses."
+            }
+            Cause::SesQuota => "HQ's SES account has sent all that it may in 24 hours.",
+            Cause::SesSetup => {
+                "SES lacks the stack's configuration set, or refuses the stack's role."
+            }
             Cause::BadReply => "The answer was not one that this provider gives.",
             Cause::SecretUnavailable => "The destination's secret could not be decrypted.",
             Cause::DestinationMissing => "The destination was deleted.",

@@ -53,6 +53,7 @@ pub struct Cancellation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoticeFate {
+    /// It has failed, or is kept waiting for what may be days.
     Failed,
     /// It failed before, and has arrived since.
     ArrivedAfterAll,

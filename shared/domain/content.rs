@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::limits::{
@@ -80,26 +81,58 @@ impl Json {
 
     /// The same for two texts that differ only in key order or escapes.
     pub fn canonical(&self) -> String {
-        canonical(self.raw()).unwrap_or_else(|_| self.0.get().to_owned())
+        let canonical =
+            Canonical::read(&mut self.0.get()).and_then(|it| serde_json::to_string(&it));
+        canonical.unwrap_or_else(|_| self.0.get().to_owned())
     }
 }
 
-/// Numbers keep their digits: as floats, two long order numbers could come out equal.
-fn canonical(json: &RawValue) -> serde_json::Result<String> {
-    let text = json.get();
-    let inner = |value| RawValue::from_string(canonical(value)?);
-    if text.starts_with('{') {
-        let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
-        let fields = fields.into_iter().map(|(name, value)| Ok((name, inner(value)?)));
-        serde_json::to_string(&fields.collect::<serde_json::Result<BTreeMap<_, _>>>()?)
-    } else if text.starts_with('[') {
-        let elements = serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(inner);
-        serde_json::to_string(&elements.collect::<serde_json::Result<Vec<_>>>()?)
-    } else if text.starts_with('"') {
-        serde_json::to_string(&serde_json::from_str::<String>(text)?)
-    } else {
-        Ok(text.to_owned())
+/// JSON with its keys in order and its strings spelled one way. Numbers keep their digits: as
+/// floats, two long order numbers could come out equal. That is why it is not a `serde_json::Value`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Canonical<'a> {
+    Object(BTreeMap<String, Canonical<'a>>),
+    Array(Vec<Canonical<'a>>),
+    Text(String),
+    Literal(&'a RawValue),
+}
+
+impl<'a> Canonical<'a> {
+    /// Takes one value off the front of `rest`, which is valid JSON. Each byte is read once, however deep it lies.
+    fn read(rest: &mut &'a str) -> serde_json::Result<Canonical<'a>> {
+        if take_mark(rest, '{') {
+            let mut fields = BTreeMap::new();
+            while !take_mark(rest, '}') {
+                fields.insert(take_scalar(rest)?, Canonical::read(rest)?);
+            }
+            Ok(Canonical::Object(fields))
+        } else if take_mark(rest, '[') {
+            let mut elements = Vec::new();
+            while !take_mark(rest, ']') {
+                elements.push(Canonical::read(rest)?);
+            }
+            Ok(Canonical::Array(elements))
+        } else if rest.starts_with('"') {
+            take_scalar(rest).map(Canonical::Text)
+        } else {
+            take_scalar(rest).map(Canonical::Literal)
+        }
     }
+}
+
+/// Passes over what separates values, and then over `mark` if that comes next.
+fn take_mark(rest: &mut &str, mark: char) -> bool {
+    *rest = rest.trim_start_matches([',', ':', ' ', '\t', '\r', '\n']);
+    rest.strip_prefix(mark).map(|after| *rest = after).is_some()
+}
+
+fn take_scalar<'a, T: Deserialize<'a>>(rest: &mut &'a str) -> serde_json::Result<T> {
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+    let value =
+        values.next().unwrap_or_else(|| Err(serde::de::Error::custom("a value is missing")))?;
+    *rest = &rest[values.byte_offset()..];
+    Ok(value)
 }
 
 #[derive(Clone, PartialEq)]

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use base64::Engine;
+use base64::alphabet;
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
@@ -12,16 +14,16 @@ use super::ids::{DestinationName, WorkspaceId};
 use super::limits::{LONGEST_HOLD, MOST_PER_MINUTE, check_range};
 use super::refusal::{Code, Refusal};
 use super::time::{DAY, Time};
+use super::typed::tidy;
 use super::work::LaneId;
 
-/// Long enough for a person to pick up an order on the next working shift.
-pub const DEFAULT_ACK_TIMEOUT: Duration = DAY;
+/// With its one redispatch, an order that comes on Friday evening is still open on Tuesday.
+const NEW_ACK_TIMEOUT: Duration = Duration::from_secs(2 * DAY.as_secs());
+/// What it means if a destination stores none, as one in format 1 or 2 may.
+const UNSTATED_ACK_TIMEOUT: Duration = DAY;
 pub const LONGEST_TERM: Duration = Duration::from_secs(366 * DAY.as_secs());
 const DEFAULT_OVERLAP: Duration = DAY;
 const LONGEST_OVERLAP: Duration = Duration::from_secs(30 * DAY.as_secs());
-
-/// Teams drops what is over this without saying so, so its limit cannot be learnt.
-const TEAMS_PER_MINUTE: u64 = 240;
 
 /// A secret, encrypted for one destination of one workspace, in base64.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -68,7 +70,13 @@ pub struct Terms {
 
 impl Terms {
     pub fn ack_timeout(&self) -> Duration {
-        self.ack_timeout_seconds.map_or(DEFAULT_ACK_TIMEOUT, Duration::from_secs)
+        self.ack_timeout_seconds.map_or(UNSTATED_ACK_TIMEOUT, Duration::from_secs)
+    }
+
+    /// The timeout of a webhook that is given none. It makes room for a `max_open_seconds` of a day or more.
+    pub fn default_ack_timeout_seconds(max_open_seconds: Option<u64>) -> u64 {
+        let (least, most) = (UNSTATED_ACK_TIMEOUT.as_secs(), NEW_ACK_TIMEOUT.as_secs());
+        max_open_seconds.map_or(most, |open| open.clamp(least, most))
     }
 
     pub fn max_open(&self) -> Option<Duration> {
@@ -95,6 +103,19 @@ pub struct Flow {
     pub max_per_minute: Option<u64>,
     pub hold_seconds: Option<u64>,
 }
+
+/// The most that a destination is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RateLimit {
+    pub per_minute: u64,
+    /// How many may go at once after a quiet time, so that a few alerts do not queue.
+    pub burst: u64,
+}
+
+/// These two can drop what is over their limits and still answer 2xx, so the limits cannot be learnt.
+/// Teams takes 25 in five minutes: 5 at once, and under 20 at the pace. Slack takes one a second.
+const TEAMS_LIMIT: RateLimit = RateLimit { per_minute: 4, burst: 5 };
+const SLACK_LIMIT: RateLimit = RateLimit { per_minute: 60, burst: 3 };
 
 /// What a request says of each part of a [`Flow`]: nothing, that it is cleared, or its new value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -191,6 +212,8 @@ pub struct Destination {
     /// The bare address.
     pub from: Option<String>,
     pub letterhead: Letterhead,
+    /// Whether `from` was bound to its workspace or shared when it was saved. It must then stay so.
+    pub has_vetted_sender: bool,
     pub terms: Terms,
     pub flow: Flow,
     pub subscription: Subscription,
@@ -202,8 +225,14 @@ pub struct Destination {
 impl Destination {
     /// This destination as a replacement for `existing`, whose secrets fill the gaps in its own.
     /// A signing secret that we made is used only if there was none. One that the workspace brought
-    /// replaces the old as a rotation does.
-    pub fn replacing(&self, existing: Option<&Destination>, needs: Needs) -> Result<Self, Refusal> {
+    /// replaces the old as a rotation does. `clears_headers` tells no headers from omitted ones.
+    pub fn replacing(
+        &self,
+        existing: Option<&Destination>,
+        needs: Needs,
+        editor: Editor,
+        clears_headers: bool,
+    ) -> Result<Self, Refusal> {
         let mut next = self.clone();
         next.created_at = existing.map_or(self.created_at, |old| old.created_at);
         // Under another channel a secret means something else: a token could reach the wrong host.
@@ -211,16 +240,20 @@ impl Destination {
             old.channel == self.channel && old.channel_id.is_some() == self.channel_id.is_some()
         };
         if let Some(old) = existing.filter(same_kind).cloned() {
-            // A token or a header is write-only, so it must not be made to follow the URL to another host.
-            let same_host = next.origin.is_none() || next.origin == old.origin;
+            let old_headers = old.secrets.headers.clone().filter(|_| !clears_headers);
+            let secrets_may_follow = editor.may_lead_secrets(self, &old);
+            if !secrets_may_follow && old_headers.is_some() && next.secrets.headers.is_none() {
+                let problem = "must be given again with this url, or be null to send none; stored ones do not follow it";
+                return Err(Refusal::invalid("headers", problem));
+            }
             next.origin = next.origin.or(old.origin);
             next.secrets = Secrets {
                 url: next.secrets.url.or(old.secrets.url),
-                token: next.secrets.token.or(old.secrets.token.filter(|_| same_host)),
+                token: next.secrets.token.or(old.secrets.token.filter(|_| secrets_may_follow)),
                 signing: old.secrets.signing.or(next.secrets.signing),
                 chosen_fingerprint: old.secrets.chosen_fingerprint,
                 retiring: old.secrets.retiring,
-                headers: next.secrets.headers.or(old.secrets.headers.filter(|_| same_host)),
+                headers: next.secrets.headers.or(old_headers),
             };
         }
         if let (Some(brought), Some(fingerprint)) =
@@ -236,7 +269,10 @@ impl Destination {
             return Err(missing("url"));
         }
         if needs.token && next.secrets.token.is_none() {
-            return Err(Refusal::invalid("token", "is required for a new bot or a new host"));
+            return Err(Refusal::invalid(
+                "token",
+                "is required for a new bot or a new url; to make a bot a webhook, set channel_id to null",
+            ));
         }
         next.letterhead.reply_to.take_if(|_| next.from.is_none());
         let subscription = &mut next.subscription;
@@ -281,8 +317,23 @@ impl Destination {
     }
 
     /// The limit that was set, or else its channel's.
+    pub fn rate_limit(&self) -> Option<RateLimit> {
+        match (self.flow.max_per_minute, self.channel.as_str()) {
+            (Some(per_minute), _) => Some(RateLimit { per_minute, burst: 1 }),
+            (None, "teams") => Some(TEAMS_LIMIT),
+            (None, "slack") => Some(SLACK_LIMIT),
+            (None, _) => None,
+        }
+    }
+
     pub fn max_per_minute(&self) -> Option<u64> {
-        self.flow.max_per_minute.or((self.channel == "teams").then_some(TEAMS_PER_MINUTE))
+        self.rate_limit().map(|limit| limit.per_minute)
+    }
+
+    /// Whether the same messages reach the same readers as with `before`, under the same signature.
+    pub fn differs_only_in_timing_from(&self, before: &Destination) -> bool {
+        let Destination { terms, flow, has_vetted_sender, updated_at, .. } = *before;
+        Destination { terms, flow, has_vetted_sender, updated_at, ..self.clone() } == *before
     }
 
     /// Whether what one of them has answered says anything about the other. A secret is
@@ -374,17 +425,43 @@ impl Destination {
     }
 }
 
+/// Who is changing a destination.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Editor {
+    Key,
+    PortalLink,
+}
+
+impl Editor {
+    /// A token or a header is write-only, so it must not be led to a URL where its editor could read
+    /// it. Many hosts give each of their users a path, and a link is trusted less than a key.
+    fn may_lead_secrets(self, to: &Destination, from: &Destination) -> bool {
+        to.secrets.url.is_none() || (self == Editor::Key && to.origin == from.origin)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Rotation {
     To(Box<Destination>),
     AlreadyDone,
 }
 
-/// A signing secret that a workspace chose, as Standard Webhooks has them.
-pub fn check_signing_secret(secret: &str) -> Result<(), Refusal> {
-    let key = secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok());
-    if key.is_some_and(|key| (24..=64).contains(&key.len())) {
-        return Ok(());
+/// A signing secret that a workspace chose, spelled as Standard Webhooks has them. It may lack its
+/// padding, be in base64's alphabet for URLs, or have been broken over lines.
+pub fn signing_secret(given: &str) -> Result<String, Refusal> {
+    const PREFIX: &str = "whsec_";
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
+    let given: String = tidy(given).split_whitespace().collect();
+    let key = given.split_at_checked(PREFIX.len()).and_then(|(prefix, key)| {
+        let key = key.trim_end_matches('=').replace('-', "+").replace('_', "/");
+        LENIENT.decode(key).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
+    });
+    match key.filter(|key| (24..=64).contains(&key.len())) {
+        Some(key) => Ok(format!("{PREFIX}{}", BASE64_STANDARD.encode(key))),
+        None => Err(Refusal::invalid(
+            "secret",
+            "must be whsec_ and then 24 to 64 random bytes in base64",
+        )),
     }
-    Err(Refusal::invalid("secret", "must be whsec_ and then 24 to 64 random bytes in base64"))
 }

@@ -9,6 +9,7 @@ use strum::IntoEnumIterator;
 
 use super::limits::{EVENT_TYPE_BYTES, PATTERN_BYTES, PATTERNS, check_length};
 use super::refusal::Refusal;
+use super::typed::tidy;
 
 const OUR_NAMESPACE: &str = "rhythm";
 /// What webhooks have as their `type` when they carry something other than an event.
@@ -31,6 +32,8 @@ pub enum OutcomeType {
     DestinationDown,
     #[strum(serialize = "rhythm.destination.recovered")]
     DestinationRecovered,
+    #[strum(serialize = "rhythm.key.issued")]
+    KeyIssued,
 }
 
 /// Words joined by dots, such as `order.paid`.
@@ -41,7 +44,7 @@ pub struct EventType(String);
 impl EventType {
     /// A type that a producer has named.
     pub fn chosen(field: &str, given: &str) -> Result<EventType, Refusal> {
-        let name = given.trim();
+        let name = &tidy(given);
         check_words(field, name, "such as order.paid")?;
         if is_in_our_namespace(name) || is_not_an_event(name) {
             let problem = format!("is reserved: {} and rhythm.* are ours", NOT_EVENTS.join(", "));
@@ -112,7 +115,7 @@ impl Pattern {
         }
         let mut patterns: Vec<Pattern> = Vec::new();
         for (position, text) in given.iter().enumerate() {
-            let pattern = Pattern::parse(&format!("event_types[{position}]"), text.trim())?;
+            let pattern = Pattern::parse(&format!("event_types[{position}]"), &tidy(text))?;
             if !patterns.iter().any(|earlier| earlier.0.eq_ignore_ascii_case(&pattern.0)) {
                 patterns.push(pattern);
             }

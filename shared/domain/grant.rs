@@ -8,7 +8,9 @@ use super::context::RuleContext;
 use super::ids::{GrantId, WorkspaceId};
 use super::limits::{LIVE_GRANTS, NOTE_BYTES, check_label, check_text};
 use super::refusal::{Code, Refusal};
+use super::staff::Member;
 use super::time::{DAY, Time};
+use super::typed::tidy;
 
 const LONGEST_SECONDS: u64 = 30 * DAY.as_secs();
 
@@ -16,7 +18,7 @@ const LONGEST_SECONDS: u64 = 30 * DAY.as_secs();
 pub struct Grant {
     pub id: GrantId,
     pub reason: String,
-    /// The one member of staff whom it is for; anyone's if absent.
+    /// The [subject](Member::subject) of the one member of staff whom it is for; anyone's if absent.
     pub operator: Option<String>,
     pub created_at: Time,
     pub expires_at: Time,
@@ -41,7 +43,7 @@ impl NewGrant {
         Grant {
             id,
             reason: self.reason.clone(),
-            operator: self.operator.clone(),
+            operator: self.operator.as_deref().map(tidy),
             created_at: now,
             expires_at: now + Duration::from_secs(self.expires_in_seconds),
         }
@@ -68,7 +70,7 @@ impl Grants {
             return Err(Refusal::invalid("expires_in_seconds", problem));
         }
         check_text("reason", &request.reason, NOTE_BYTES)?;
-        request.operator.as_deref().map_or(Ok(()), |name| check_label("operator", name))?;
+        request.operator.as_deref().map_or(Ok(()), |name| check_label("operator", &tidy(name)))?;
         if self.live(context.now).count() >= LIVE_GRANTS {
             let detail =
                 format!("a workspace can have {LIVE_GRANTS} live grants; revoke one first");
@@ -95,12 +97,18 @@ impl Grants {
         Ok(Change { next: Grants { workspace: self.workspace.clone(), grants }, also })
     }
 
-    /// The audit entry that must be stored before `actor` sees these records' content.
+    /// The audit entry that must be stored before `member` sees these records' content.
     /// `None` means that they may not see it.
-    pub fn disclose(&self, records: &[&str], actor: &str, context: &RuleContext) -> Option<Audit> {
-        let covers = |grant: &&Grant| grant.operator.as_deref().is_none_or(|name| name == actor);
+    pub fn disclose(
+        &self,
+        records: &[&str],
+        member: Member,
+        context: &RuleContext,
+    ) -> Option<Audit> {
+        let covers =
+            |grant: &&Grant| grant.operator.as_deref().is_none_or(|name| name == member.subject);
         let grant = self.live(context.now).find(covers)?;
-        Some(self.audit(Action::ContentRead, grant, records.join(" "), actor, context))
+        Some(self.audit(Action::ContentRead, grant, records.join(" "), member.actor, context))
     }
 
     fn audit(

@@ -8,6 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::limits::cut;
 use super::refusal::Refusal;
+use super::typed::tidy;
 
 const MOST_HEADERS: usize = 20;
 /// They are encrypted together, and KMS takes no more than 4,096 bytes at once.
@@ -50,7 +51,7 @@ impl Headers {
         }
         let (mut names, mut lines) = (Vec::<String>::new(), Vec::new());
         for (name, value) in given {
-            let (name, value) = (name.trim(), value.expose_secret().trim());
+            let (name, value) = (&tidy(name), &tidy(value.expose_secret()));
             let is_repeated = names.iter().any(|earlier| earlier.eq_ignore_ascii_case(name));
             if let Some(problem) =
                 problem_with(name, value).or(is_repeated.then_some("is given twice"))

@@ -30,6 +30,8 @@ pub struct KeyedRequest {
     pub workspace: WorkspaceId,
     pub key: String,
     request: String,
+    /// What a record in format 1 or 2 would remember of this request, where that differs.
+    untidied: Option<String>,
 }
 
 /// Remembers what a keyed request made.
@@ -58,18 +60,24 @@ impl KeyedRequest {
             other => fingerprint(&format!("{other}\n{key}")),
         };
         let request = fingerprint(&meaning.to_string());
-        Ok(KeyedRequest { workspace: workspace.clone(), key, request })
+        Ok(KeyedRequest { workspace: workspace.clone(), key, request, untidied: None })
+    }
+
+    /// For a request whose reference had to be tidied, given its `meaning` with that as it was spelled.
+    #[must_use]
+    pub fn or_untidied(self, meaning: &serde_json::Value) -> KeyedRequest {
+        KeyedRequest { untidied: Some(fingerprint(&meaning.to_string())), ..self }
     }
 
     pub fn remember(&self, made: impl AsRef<str>, now: Time) -> IdempotencyRecord {
-        let KeyedRequest { workspace, key, request } = self.clone();
+        let KeyedRequest { workspace, key, request, .. } = self.clone();
         let made = made.as_ref().to_owned();
         IdempotencyRecord { workspace, key, request, made, keep_until: now + DAY }
     }
 
     /// Refuses unless this is the request that `earlier` remembers.
     pub fn require_repeat_of(&self, earlier: &IdempotencyRecord) -> Result<(), Refusal> {
-        if self.request == earlier.request {
+        if self.request == earlier.request || self.untidied.as_ref() == Some(&earlier.request) {
             return Ok(());
         }
         let problem = "was already used with a different body";

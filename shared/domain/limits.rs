@@ -44,6 +44,8 @@ pub const HANDOVERS: usize = 10;
 pub const REPLY_BYTES: usize = 512;
 /// A success explains little, and a short reply keeps a small delivery within one write unit.
 pub const SUCCESS_REPLY_BYTES: usize = 40;
+/// An id is of no use unless it is whole. SES's have 60 bytes, and it promises no length.
+pub const PROVIDER_ID_BYTES: usize = 256;
 
 pub const PAGE_RESULTS: usize = 100;
 /// Index rows that one request reads, and so the most workspaces that it can touch.

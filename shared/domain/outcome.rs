@@ -3,9 +3,12 @@
 //! Each follows from a change of state, and commits with it as one ordinary delivery for each
 //! subscriber. So a crash loses none and repeats none. Its own failure raises no further event.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::access::{ApiKey, Scope};
 use super::change::Change;
 use super::content::{Content, Json};
 use super::context::RuleContext;
@@ -13,6 +16,7 @@ use super::delivery::Delivery;
 use super::delivery::bounce::BounceKind;
 use super::delivery::intake::fan_out;
 use super::event::{EventType, OutcomeType};
+use super::ids::KeyId;
 use super::ids::{DeliveryId, DestinationName, NotificationId, ObligationId, WorkspaceId};
 use super::lane::Lane;
 use super::lane::health::Downtime;
@@ -86,7 +90,30 @@ struct DestinationData<'a> {
     since: String,
 }
 
+/// The `data` of `rhythm.key.issued`.
+#[derive(Serialize)]
+struct KeyData<'a> {
+    id: &'a KeyId,
+    scopes: &'a BTreeSet<Scope>,
+    issued_by: &'a str,
+    reason: &'a str,
+}
+
 impl OutcomeEvent {
+    pub fn of_emergency_key(key: &ApiKey, reason: &str) -> OutcomeEvent {
+        let ApiKey { id, workspace, scopes, created_by: issued_by, .. } = key;
+        let text = format!(
+            "{issued_by} at HQ has issued the key {id} without a grant. If you did not ask for it, revoke it. Their reason: {reason}"
+        );
+        let data = KeyData { id, scopes, issued_by, reason };
+        OutcomeEvent {
+            workspace: workspace.clone(),
+            event_type: OutcomeType::KeyIssued,
+            reference: None,
+            content: content("HQ has issued a key in an emergency".into(), text, &data),
+        }
+    }
+
     pub fn of_delivery(before: &Delivery, after: &Delivery) -> Option<OutcomeEvent> {
         if after.is_outcome_event() {
             return None;
@@ -96,8 +123,7 @@ impl OutcomeEvent {
 
     fn of_bounce(before: &Delivery, after: &Delivery) -> Option<OutcomeEvent> {
         let kind_of = |delivery: &Delivery| Some(delivery.bounce.as_ref()?.kind);
-        let cause =
-            kind_of(after).filter(|kind| kind.suppresses() && kind_of(before) != Some(*kind))?;
+        let cause = kind_of(after).filter(|kind| kind_of(before) != Some(*kind))?;
         let Delivery { id, destination, reference, .. } = after;
         let is_complaint = cause == BounceKind::Complaint;
         let data = BounceData {
@@ -111,10 +137,12 @@ impl OutcomeEvent {
             possibly_delivered: is_complaint,
         };
         let happened = if is_complaint { "was reported as spam" } else { "has bounced" };
-        let text = format!(
-            "The mail {id}{} {happened}. Its address gets no more mail until its suppression is lifted.",
-            about(after)
-        );
+        let what_now = if cause.suppresses() {
+            "Its address gets no more mail until its suppression is lifted."
+        } else {
+            "It has not arrived, and can be resent."
+        };
+        let text = format!("The mail {id}{} {happened}. {what_now}", about(after));
         Some(OutcomeEvent {
             workspace: after.workspace.clone(),
             event_type: OutcomeType::DeliveryBounced,
@@ -221,8 +249,11 @@ impl OutcomeEvent {
         context: &RuleContext,
     ) -> Vec<Change<Delivery>> {
         let (event_type, reference) = (self.event_type.into(), self.reference.as_deref());
+        // It may quote a record that is older than any erasure, so it counts as older too.
+        let erasures_before = 0;
         // The same decision may also be making a cancellation notice.
-        fan_out(workspace, &event_type, reference, None, &context.for_another_id()).1
+        fan_out(workspace, &event_type, reference, None, erasures_before, &context.for_another_id())
+            .1
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use super::senders::{MailPolicy, SenderName};
 use super::time::DAY;
 
 /// The queues' `maxReceiveCount`.
@@ -30,6 +31,9 @@ pub struct Parameters {
     pub retention_days: u32,
     pub audit_retention_days: u32,
     pub allow_private_destinations: bool,
+    pub sender_identity: String,
+    /// Separated by commas.
+    pub shared_senders: String,
 }
 
 impl Default for Parameters {
@@ -45,6 +49,8 @@ impl Default for Parameters {
             retention_days: 30,
             audit_retention_days: 400,
             allow_private_destinations: false,
+            sender_identity: String::new(),
+            shared_senders: String::new(),
         }
     }
 }
@@ -61,6 +67,7 @@ pub struct Policy {
     pub retention: Duration,
     pub audit_retention: Duration,
     pub allow_private_destinations: bool,
+    pub mail: MailPolicy,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -71,6 +78,8 @@ pub enum PolicyError {
     NotLess(&'static str, u32, &'static str, u32),
     #[error("BackoffBaseSeconds ({0}) must not exceed BackoffMaxSeconds ({1})")]
     BaseAboveMax(u32, u32),
+    #[error("SharedSenders must list domains and addresses, and {0:?} is neither")]
+    NotASender(String),
 }
 
 impl Policy {
@@ -86,6 +95,14 @@ impl Policy {
         }
         ordered(("SendTimeoutSeconds", send), ("ConsumerTimeoutSeconds", consumer))?;
         ordered(("ConsumerTimeoutSeconds", consumer), ("VisibilityTimeoutSeconds", visibility))?;
+
+        let shared = given.shared_senders.split(',').filter(|it| !it.trim().is_empty());
+        let shared = shared
+            .map(|it| SenderName::parse(it).ok_or_else(|| PolicyError::NotASender(it.to_owned())));
+        let mail = MailPolicy {
+            identity: given.sender_identity.clone(),
+            shared: shared.collect::<Result<_, _>>()?,
+        };
 
         let seconds = |count: u32| Duration::from_secs(count.into());
         Ok(Policy {
@@ -104,6 +121,7 @@ impl Policy {
             audit_retention: DAY
                 * within("AuditRetentionDays", given.audit_retention_days, 1..=3650)?,
             allow_private_destinations: given.allow_private_destinations,
+            mail,
         })
     }
 

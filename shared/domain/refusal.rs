@@ -1,6 +1,7 @@
 //! Why a request was turned down. A refusal never quotes a secret or content.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,7 @@ pub enum Code {
     TooLarge,
     InvalidField,
     IdempotencyMismatch,
+    OverLimit,
     Internal,
     Unavailable,
 }
@@ -39,11 +41,13 @@ pub struct Refusal {
     pub field: Option<String>,
     /// What an earlier request made, where this one is refused as its repeat.
     pub id: Option<String>,
+    /// How long until the same request would be accepted, where only time is wanting.
+    pub retry_after_seconds: Option<u32>,
 }
 
 impl Refusal {
     pub fn new(code: Code, detail: impl Into<String>) -> Refusal {
-        Refusal { code, detail: detail.into(), field: None, id: None }
+        Refusal { code, detail: detail.into(), field: None, id: None, retry_after_seconds: None }
     }
 
     pub fn about(code: Code, field: &str, problem: impl Display) -> Refusal {
@@ -73,6 +77,12 @@ impl Refusal {
     pub fn secret_already_shown(id: &str, advice: &str) -> Refusal {
         let detail = format!("this was done already, and its secret is shown only once: {advice}");
         Refusal { id: Some(id.to_owned()), ..Refusal::new(Code::SecretAlreadyShown, detail) }
+    }
+
+    pub fn over_limit(detail: &str, wait: Duration) -> Refusal {
+        let seconds = wait.as_secs_f64().ceil() as u32;
+        let refusal = Refusal::new(Code::OverLimit, format!("{detail}; try again in {seconds} s"));
+        Refusal { retry_after_seconds: Some(seconds), ..refusal }
     }
 
     pub fn stale_generation(named: u32, current: u32) -> Refusal {

@@ -1,6 +1,7 @@
 //! What someone means by the words that they type into a search.
 
 use super::ids::{NotificationId, RecordId};
+use super::reference;
 use super::work::Kind;
 
 /// Every id that we make has a stem of this many characters after its prefix.
@@ -10,7 +11,8 @@ const STEM_LENGTH: usize = 26;
 pub struct Sought {
     /// What it is the id of, if it has the form of one. It may be a reference as well.
     pub id: Option<Identified>,
-    pub reference: String,
+    /// The spellings of the reference itself.
+    pub references: Vec<String>,
     /// For when the reference matches nothing as it is.
     pub other_spellings: Vec<String>,
 }
@@ -22,26 +24,29 @@ pub enum Identified {
 }
 
 impl Sought {
-    pub fn exactly(reference: String) -> Sought {
-        Sought { id: None, reference, other_spellings: Vec::new() }
+    pub fn exactly(reference: &str) -> Sought {
+        let references = reference::spellings_to_search(reference);
+        Sought { id: None, references, other_spellings: Vec::new() }
     }
 
     pub fn of(typed: &str) -> Sought {
-        let typed = typed.trim();
-        let id = identified(typed);
-        let other_spellings = if id.is_some() { Vec::new() } else { other_spellings(typed) };
-        Sought { id, reference: typed.to_owned(), other_spellings }
+        let tidy = reference::tidy(typed);
+        let id = identified(&tidy);
+        let other_spellings = if id.is_some() { Vec::new() } else { other_spellings(&tidy) };
+        Sought { id, other_spellings, ..Sought::exactly(typed) }
     }
 }
 
-/// An id may come after its workspace, as the command line prints it.
+/// An id may come after its workspace, as the command line prints it. An obligation's may have its
+/// dispatch's number after it, as the `webhook-id` that its application got.
 fn identified(typed: &str) -> Option<Identified> {
     let id = typed.rsplit('/').next()?.to_ascii_lowercase();
     let mut parts = id.split('_');
-    match (parts.next()?, parts.next()?.len()) {
-        ("dlv", STEM_LENGTH) => Some(Identified::Record(Kind::Delivery, id.parse().ok()?)),
-        ("obl", STEM_LENGTH) => Some(Identified::Record(Kind::Obligation, id.parse().ok()?)),
-        ("ntf", STEM_LENGTH) => Some(Identified::Notification(id.parse().ok()?)),
+    let (prefix, stem) = (parts.next()?, parts.next().filter(|it| it.len() == STEM_LENGTH)?);
+    match prefix {
+        "dlv" => Some(Identified::Record(Kind::Delivery, id.parse().ok()?)),
+        "obl" => Some(Identified::Record(Kind::Obligation, format!("obl_{stem}").parse().ok()?)),
+        "ntf" => Some(Identified::Notification(id.parse().ok()?)),
         _ => None,
     }
 }

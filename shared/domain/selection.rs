@@ -4,6 +4,7 @@ use super::delivery::Delivery;
 use super::finding::FindingKind;
 use super::ids::{DestinationName, WorkspaceId};
 use super::obligation::Obligation;
+use super::reference;
 use super::sending::{Cause, Reason, Sendable};
 use super::time::Period;
 
@@ -41,18 +42,32 @@ impl Selection {
 
     /// One that has a copy already is left out, so that two recoveries do not send it twice.
     pub fn holds_to_resend(&self, delivery: &Delivery) -> bool {
-        delivery.is_resendable() && delivery.resent_as.is_none() && self.holds_failed(delivery)
+        delivery.is_resendable()
+            && delivery.resent_as.is_none()
+            && (self.holds_failed(delivery) || self.holds_bounced(delivery))
+    }
+
+    /// A mail that came back has no failure, so only a selection that asks about none holds it.
+    fn holds_bounced(&self, delivery: &Delivery) -> bool {
+        delivery.has_come_back() && self.reason.is_none() && self.holds_delivery(delivery, None)
     }
 
     fn holds_failed(&self, delivery: &Delivery) -> bool {
         let Some(failure) = delivery.failure() else { return false };
-        self.holds(delivery, Some(failure.cause), delivery.transit.possibly_delivered)
+        self.holds_delivery(delivery, Some(failure.cause))
             && self.failed.contains(failure.at)
+            && admits(self.reason, failure.reason)
+    }
+
+    fn holds_delivery(&self, delivery: &Delivery, cause: Option<Cause>) -> bool {
+        let has_reference = |wanted: &str| {
+            delivery.reference.as_deref().is_some_and(|it| reference::are_the_same(it, wanted))
+        };
+        self.holds(delivery, cause, delivery.transit.possibly_delivered)
             && self.dismissed == delivery.dismissed
             && admits(self.channel.as_ref(), &delivery.channel)
             && self.created.contains(delivery.created_at)
-            && admits(self.reason, failure.reason)
-            && admits(self.reference.as_ref().map(Some), delivery.reference.as_ref())
+            && self.reference.as_deref().is_none_or(has_reference)
     }
 
     /// Whether it holds the obligation's open finding.

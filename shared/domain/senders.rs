@@ -1,7 +1,7 @@
 //! Which workspace may send from an address.
 //!
-//! An admin binds a domain or an address to a workspace. The narrowest binding that covers an address
-//! decides. An address that none covers is for any workspace that has no bindings of its own.
+//! An admin binds a domain or an address to a workspace, and the stack can share some among all.
+//! The narrowest of those that cover an address decides. If none does, nobody may send from it.
 
 use std::fmt;
 
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::address::mailbox;
 use super::ids::WorkspaceId;
 use super::refusal::Refusal;
+use super::typed::tidy;
 
 /// Old and new bindings change in one transaction.
 const MOST_SENDERS: usize = 25;
@@ -36,8 +37,9 @@ impl SenderName {
         Ok(senders)
     }
 
-    fn parse(given: &str) -> Option<SenderName> {
-        let given = given.trim().trim_start_matches('@');
+    pub fn parse(given: &str) -> Option<SenderName> {
+        let given = tidy(given);
+        let given = given.trim_start_matches('@');
         // It is legal in an address, but whoever types it means a wildcard.
         if given.contains('*') {
             return None;
@@ -69,4 +71,75 @@ impl fmt::Display for SenderName {
 pub struct Binding {
     pub sender: SenderName,
     pub workspace: WorkspaceId,
+}
+
+/// What the stack's parameters say about senders.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MailPolicy {
+    /// `SenderIdentity`: what the stack's role may send from. It is empty if the stack sends no mail.
+    pub identity: String,
+    /// `SharedSenders`.
+    pub shared: Vec<SenderName>,
+}
+
+impl MailPolicy {
+    /// Refuses an address that SES would refuse the stack's role, whoever asked.
+    pub fn require_identity_for(&self, from: &str) -> Result<(), Refusal> {
+        let identity = &self.identity;
+        // One with a wildcard is left for IAM to judge.
+        let is_outside = |identity| !SenderName::covering(from).contains(&identity);
+        if identity.is_empty() {
+            Err(Refusal::invalid(
+                "channel",
+                "this stack sends no email until HQ sets its SenderIdentity parameter",
+            ))
+        } else if SenderName::parse(identity).is_some_and(is_outside) {
+            Err(Refusal::invalid(
+                "from",
+                format!("must be within {identity}, which is this stack's SenderIdentity"),
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `narrowest` is that of the bindings which cover `from`.
+    pub fn right_to(
+        &self,
+        from: &str,
+        workspace: &WorkspaceId,
+        narrowest: Option<&Binding>,
+    ) -> SenderRight {
+        let right_by = |name: &SenderName| match narrowest.filter(|it| it.sender == *name) {
+            Some(binding) if binding.workspace == *workspace => Some(SenderRight::Given),
+            Some(_) => Some(SenderRight::Anothers),
+            None => self.shared.contains(name).then_some(SenderRight::Given),
+        };
+        SenderName::covering(from).iter().find_map(right_by).unwrap_or(SenderRight::Unbound)
+    }
+}
+
+/// A workspace's claim to send from one address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SenderRight {
+    /// It is bound to this workspace, or shared.
+    Given,
+    Anothers,
+    /// Nobody has said who may use it.
+    Unbound,
+}
+
+impl SenderRight {
+    /// `is_inherited` is for a destination that had this address before any needed a binding.
+    pub fn require(self, is_inherited: bool) -> Result<(), Refusal> {
+        let problem = match self {
+            SenderRight::Given => return Ok(()),
+            SenderRight::Unbound if is_inherited => return Ok(()),
+            SenderRight::Anothers => "belongs to another workspace",
+            SenderRight::Unbound => {
+                "must be among this workspace's senders, which an admin at HQ binds to it, or in the stack's SharedSenders"
+            }
+        };
+        Err(Refusal::invalid("from", problem))
+    }
 }

@@ -7,15 +7,21 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::access::{ApiKey, Scope, Token};
+use super::audit::PORTAL_ACTOR;
 use super::audit::{Action, Audit};
 use super::change::{Change, Effect};
 use super::context::RuleContext;
+use super::destination::Editor;
 use super::ids::{KeyId, SessionId, WorkspaceId, fingerprint};
 use super::limits::check_range;
 use super::refusal::{Code, Refusal};
+use super::staff::Member;
 use super::time::{DAY, Time};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(3600);
+
+/// A link is passed around and stays in a browser's history, so it sends only if it is made to.
+const DEFAULT_SCOPES: [Scope; 2] = [Scope::Read, Scope::Manage];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Opener {
@@ -31,6 +37,8 @@ pub struct Session {
     pub hash: String,
     pub scopes: BTreeSet<Scope>,
     pub opened_by: Opener,
+    /// The [subject](Member::subject) of the member of staff who opened it, if one did.
+    pub staff_subject: String,
     pub ends_at: Time,
 }
 
@@ -40,19 +48,20 @@ pub struct Invitation {
     workspace: WorkspaceId,
     scopes: BTreeSet<Scope>,
     opened_by: Opener,
+    staff_subject: String,
     lifetime: Duration,
 }
 
 impl Invitation {
-    /// Without `scopes` it has all those of the key that a portal can use.
+    /// Without `scopes` it has those of `read` and `manage` that the key has.
     pub fn from_key(
         key: &ApiKey,
         scopes: Option<&BTreeSet<Scope>>,
         expires_in_seconds: Option<u64>,
     ) -> Result<Invitation, Refusal> {
         check_range("expires_in_seconds", expires_in_seconds, DAY.as_secs())?;
-        let usable = key.scopes.iter().copied().filter(|scope| *scope != Scope::Acknowledge);
-        let scopes = scopes.cloned().unwrap_or_else(|| usable.collect());
+        let by_default = || &key.scopes & &DEFAULT_SCOPES.into();
+        let scopes = scopes.cloned().unwrap_or_else(by_default);
         if scopes.is_empty() || scopes.contains(&Scope::Acknowledge) {
             return Err(Refusal::invalid("scopes", "must name some of send, read and manage"));
         }
@@ -65,16 +74,18 @@ impl Invitation {
             workspace: key.workspace.clone(),
             scopes,
             opened_by: Opener::Key(key.id.clone()),
+            staff_subject: String::new(),
             lifetime: expires_in_seconds.map_or(DEFAULT_LIFETIME, Duration::from_secs),
         })
     }
 
     /// Staff can set a workspace up and test it, but not send in its name.
-    pub fn from_staff(workspace: &WorkspaceId, actor: &str) -> Invitation {
+    pub fn from_staff(workspace: &WorkspaceId, member: Member) -> Invitation {
         Invitation {
             workspace: workspace.clone(),
-            scopes: [Scope::Read, Scope::Manage].into(),
-            opened_by: Opener::Staff(actor.to_owned()),
+            scopes: DEFAULT_SCOPES.into(),
+            opened_by: Opener::Staff(member.actor.to_owned()),
+            staff_subject: member.subject.to_owned(),
             lifetime: DEFAULT_LIFETIME,
         }
     }
@@ -85,13 +96,21 @@ impl Invitation {
 
     /// Makes the session, and the token that only its link will ever hold.
     pub fn open(&self, secret: [u8; 32], context: &RuleContext) -> (Change<Session>, String) {
-        let Invitation { workspace, scopes, opened_by, lifetime } = self.clone();
+        let Invitation { workspace, scopes, opened_by, staff_subject, lifetime } = self.clone();
         let (id, ends_at) = (SessionId::fresh(context), context.now + lifetime);
         let token = Token::spell(&workspace, &id, secret);
         let names: Vec<_> = scopes.iter().map(Scope::to_string).collect();
         let terms = format!("scopes: {}; until {ends_at}", names.join(", "));
         let audit = Audit::of(Action::PortalOpened, &opened_by.actor(), &workspace, &id, context);
-        let next = Session { id, workspace, hash: fingerprint(&token), scopes, opened_by, ends_at };
+        let next = Session {
+            id,
+            workspace,
+            hash: fingerprint(&token),
+            scopes,
+            opened_by,
+            staff_subject,
+            ends_at,
+        };
         (Change { next, also: vec![Effect::Audit(audit.because(Some(&terms)))] }, token)
     }
 }
@@ -137,11 +156,11 @@ impl Credential {
     pub fn actor(&self) -> String {
         match self {
             Credential::Key(key) => ApiKey::actor_of(&key.id),
-            Credential::Session(session) => format!("portal:{}", session.opened_by.actor()),
+            Credential::Session(session) => format!("{PORTAL_ACTOR}{}", session.opened_by.actor()),
         }
     }
 
-    /// For what would outlast a session, such as making another credential.
+    /// For what would outlast a session or end another's access: all that concerns credentials.
     pub fn require_key(&self) -> Result<&ApiKey, Refusal> {
         match self {
             Credential::Key(key) => Ok(key),
@@ -153,9 +172,11 @@ impl Credential {
     }
 
     /// The member of staff whose session this is. They see content only under a grant, as in HQ.
-    pub fn staff(&self) -> Option<&str> {
+    pub fn staff(&self) -> Option<Member<'_>> {
         match self {
-            Credential::Session(Session { opened_by: Opener::Staff(actor), .. }) => Some(actor),
+            Credential::Session(Session {
+                opened_by: Opener::Staff(actor), staff_subject, ..
+            }) => Some(Member { actor, subject: staff_subject }),
             Credential::Key(_) | Credential::Session(_) => None,
         }
     }
@@ -165,6 +186,13 @@ impl Credential {
         match self.staff() {
             Some(_) => Err(Refusal::new(Code::Forbidden, "only the workspace can do this, not HQ")),
             None => Ok(()),
+        }
+    }
+
+    pub fn editor(&self) -> Editor {
+        match self {
+            Credential::Key(_) => Editor::Key,
+            Credential::Session(_) => Editor::PortalLink,
         }
     }
 

@@ -77,9 +77,17 @@ pub struct Wake {
     pub token: String,
     /// Set if it announces a new row, to that row's place.
     pub held_since: Option<Time>,
+    /// That row's dispatch. A wake in format 2 may lack it.
+    pub held: Option<Dispatch>,
 }
 
 impl Wake {
+    /// The row that it announces.
+    pub fn row(&self) -> Option<HeldWork> {
+        let (dispatch, destination) = (self.held.clone()?, self.lane.destination.clone());
+        Some(HeldWork { dispatch, destination, since: self.held_since? })
+    }
+
     /// Whether its row was in an earlier workspace of this name, and was erased with that.
     pub fn is_from_before(&self, workspace_created_at: Time) -> bool {
         self.held_since.is_some_and(|since| since + CLEARLY_EARLIER < workspace_created_at)

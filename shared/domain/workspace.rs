@@ -1,17 +1,26 @@
 //! Tenants, and whether they may send.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::audit::{Action, Attribution};
 use super::change::{Change, Effect};
 use super::context::RuleContext;
+use super::destination::Destination;
 use super::destination::Subscriber;
 use super::event::EventType;
 use super::ids::{DestinationName, RecoveryId, WorkspaceId};
 use super::limits::{OWN_RECOVERIES, SUBSCRIBERS, check_label};
 use super::refusal::{Code, Refusal};
-use super::senders::{Binding, SenderName};
+use super::senders::SenderName;
 use super::time::Time;
+
+/// A test passes the pace, and a mail's goes to any address. So each spends some of an allowance
+/// that time refills: five mails at once and then one a minute, or three times as many of the others.
+const TEST_ALLOWANCE: Duration = Duration::from_secs(300);
+const TEST_MAIL_COST: Duration = Duration::from_secs(60);
+const TEST_COST: Duration = Duration::from_secs(20);
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantNames,
@@ -35,10 +44,14 @@ pub struct Workspace {
     pub subscribers: Vec<Subscriber>,
     /// Those of its own that may still be at work.
     pub recoveries: Vec<RecoveryId>,
-    /// Each also has a [`Binding`], by which other workspaces find it.
+    /// Each also has a [binding](super::senders::Binding), by which other workspaces find it.
     pub senders: Vec<SenderName>,
     /// It is suspended, nobody can act for it, and soon it will not exist.
     pub is_being_erased: bool,
+    /// Its erasures of an address or a reference. Each delivery notes how many there had been.
+    pub erasures_started: u32,
+    /// When its allowance of tests will be full again.
+    pub tests_paid_until: Time,
 }
 
 /// What an admin says of a workspace. What is absent is kept.
@@ -70,15 +83,29 @@ impl Workspace {
         Ok(())
     }
 
-    /// `narrowest` is that of the bindings which cover the sender's address.
-    pub fn require_sender(&self, narrowest: Option<&Binding>) -> Result<(), Refusal> {
-        let problem = match narrowest {
-            Some(binding) if binding.workspace == self.id => return Ok(()),
-            None if self.senders.is_empty() => return Ok(()),
-            Some(_) => "belongs to another workspace".to_owned(),
-            None => format!("must be among this workspace's senders: {}", self.senders_in_words()),
-        };
-        Err(Refusal::invalid("from", problem))
+    /// Whether `destination` may go on with a sender that is bound to nobody. It was saved when any
+    /// workspace without bindings could use any such sender.
+    pub fn lets_inherit_sender(&self, destination: &Destination) -> bool {
+        self.senders.is_empty() && !destination.has_vetted_sender
+    }
+
+    #[must_use]
+    pub fn with_another_erasure(&self) -> Workspace {
+        Workspace { erasures_started: self.erasures_started + 1, ..self.clone() }
+    }
+
+    /// With one more test of `destination` taken from its allowance.
+    pub fn with_test_of(&self, destination: &Destination, now: Time) -> Result<Workspace, Refusal> {
+        let cost = if destination.from.is_some() { TEST_MAIL_COST } else { TEST_COST };
+        let tests_paid_until = self.tests_paid_until.max(now) + cost;
+        let wait = tests_paid_until.since(now + TEST_ALLOWANCE);
+        if !wait.is_zero() {
+            return Err(Refusal::over_limit(
+                "this workspace has sent as many tests as it may for now",
+                wait,
+            ));
+        }
+        Ok(Workspace { tests_paid_until, ..self.clone() })
     }
 
     fn senders_in_words(&self) -> String {
@@ -141,6 +168,8 @@ impl Workspace {
             recoveries: Vec::new(),
             senders: Vec::new(),
             is_being_erased: false,
+            erasures_started: 0,
+            tests_paid_until: Time::NEVER,
         }
     }
 

@@ -11,6 +11,8 @@ impl Format {
     pub const ONE: Format = Format(1);
     /// For whatever a build that reads only format 1 would not find, or must not ignore.
     pub const TWO: Format = Format(2);
+    /// For whatever names a cause that format 2 lacks.
+    pub const THREE: Format = Format(3);
 
     /// The format of `attributes`, if it is one of those from the first to `newest`.
     pub fn read(attributes: &Attributes, newest: Format) -> Result<Format, Defect> {

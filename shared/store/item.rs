@@ -16,7 +16,9 @@ use crate::domain::lane::health::Health;
 use crate::domain::lane::share::Share;
 use crate::domain::obligation::Obligation;
 use crate::domain::recovery::Recovery;
+use crate::domain::recovery::sheet::Fate;
 use crate::domain::recovery::sheet::{Mark, Sheet};
+use crate::domain::recovery::trial::FirstAttempt;
 use crate::domain::senders::Binding;
 use crate::domain::sending::silence::Backlog;
 use crate::domain::sending::{Cause, Sendable};
@@ -166,6 +168,9 @@ impl Item {
 
     /// The oldest format that can hold it, leaving aside where its content is.
     pub fn oldest_format(&self) -> Format {
+        if self.causes().into_iter().any(is_format_3_cause) {
+            return Format::THREE;
+        }
         let fits_format_1 = match self {
             Item::Suspension(_) | Item::Grants(_) => true,
             Item::Workspace(it) => {
@@ -206,6 +211,44 @@ impl Item {
         };
         if fits_format_1 { Format::ONE } else { Format::TWO }
     }
+
+    /// The causes that it names, if it is of a kind that can name a mail's.
+    fn causes(&self) -> Vec<Cause> {
+        match self {
+            Item::Delivery(it) => {
+                let of_attempts = it.transit.attempts.iter().filter_map(|attempt| attempt.cause);
+                of_attempts.chain(it.failure().map(|failure| failure.cause)).collect()
+            }
+            Item::Health(it) => {
+                let of_trouble = it.trouble.iter().map(|trouble| trouble.cause);
+                of_trouble.chain(it.announced.map(|downtime| downtime.cause)).collect()
+            }
+            Item::Recovery(it) => {
+                let of_trial = it.trial.iter().filter_map(|tried| {
+                    if let FirstAttempt::Failed(cause) = tried.first_attempt {
+                        Some(cause)
+                    } else {
+                        None
+                    }
+                });
+                let of_sorts = it.tally.sorts.iter().map(|counted| counted.sort.cause);
+                of_trial.chain(of_sorts).chain(it.plan.selection.cause).collect()
+            }
+            Item::Sheet(it) => {
+                let of_fates = it.lines.iter().filter_map(|line| {
+                    if let Fate::FailedAgain(cause) = line.fate { Some(cause) } else { None }
+                });
+                of_fates
+                    .chain(it.lines.iter().filter_map(|line| Some(line.sort()?.cause)))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn is_format_3_cause(cause: Cause) -> bool {
+    matches!(cause, Cause::SesSandbox | Cause::SesQuota | Cause::SesSetup)
 }
 
 fn fits_format_1(record: &impl Sendable) -> bool {

@@ -96,21 +96,18 @@ impl Family {
             | Family::Destination
             | Family::ApiKey
             | Family::Idempotency
-            | Family::Delivery
             | Family::Obligation
             | Family::Finding
             | Family::Audit
             | Family::Backlog
-            | Family::Health
             | Family::Share
             | Family::HeldWork
-            | Family::Recovery
-            | Family::Sheet
             | Family::Mark
             | Family::Binding
             | Family::Suppression
             | Family::Erasure
             | Family::Content => Format::TWO,
+            Family::Delivery | Family::Health | Family::Recovery | Family::Sheet => Format::THREE,
         }
     }
 

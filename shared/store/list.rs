@@ -7,18 +7,13 @@ use super::codec::Stored;
 use super::format::Unreadable;
 use super::index::{self, Facets, Feed, Index, key_names};
 use super::item::Item;
-use super::key::{Family, Key, SPREAD, lane_partition};
+use super::key::{Family, Key, lane_partition};
 use super::range::{self, Range};
 use crate::domain::ids::{DeliveryId, WorkspaceId};
 use crate::domain::lane::release::Pick;
-use crate::domain::limits::PAGE_ROWS;
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Period, Time};
 use crate::domain::work::LaneId;
-
-/// What a spread partition is asked for beyond twice its even share of a page. By chance alone it
-/// then holds more of the page than that less than once in a million times.
-const UNEVEN_ROWS: usize = 14;
 
 /// One read of one partition.
 #[derive(Clone, Debug)]
@@ -82,20 +77,18 @@ pub struct List {
     pub index: Option<Index>,
     /// The first also names the list in its cursors.
     partitions: Vec<String>,
-    /// How many of the last partitions share their rows evenly.
-    spread: usize,
+
     range: Range,
 }
 
 impl List {
     fn new(index: Option<Index>, partitions: Vec<String>) -> List {
-        List { index, partitions, spread: 0, range: Range::all() }
+        List { index, partitions, range: Range::all() }
     }
 
     /// A workspace's own items of one kind, read consistently.
     pub fn table(family: Family, workspace: &WorkspaceId) -> List {
-        let spread = if family == Family::Delivery { SPREAD.into() } else { 0 };
-        List { spread, ..List::new(None, family.partitions(workspace)) }
+        List::new(None, family.partitions(workspace))
     }
 
     pub fn deliveries(workspace: &WorkspaceId, created: Period) -> List {
@@ -116,10 +109,11 @@ impl List {
         list.during(period, Time::sortable)
     }
 
-    /// One workspace's deliveries and obligations with this reference.
-    pub fn referenced_in(workspace: &WorkspaceId, reference: &str, created: Period) -> List {
+    /// One workspace's deliveries and obligations with any of these references.
+    pub fn referenced_in(workspace: &WorkspaceId, references: &[String], created: Period) -> List {
         let prefix = format!("{workspace}#");
-        let partitions = vec![index::reference_partition(reference, workspace)];
+        let partitions =
+            references.iter().map(|it| index::reference_partition(it, workspace)).collect();
         List { range: Range::prefixed(&prefix), ..List::new(Some(Index::Reference), partitions) }
             .during(created, |time| format!("{prefix}{}", time.sortable()))
     }
@@ -150,27 +144,28 @@ impl List {
         self.cursor(range::AFTER_ALL)
     }
 
-    /// What to ask each partition for the `wanted` newest rows before `cursor`. The number of
-    /// queries never depends on how much is stored.
-    pub fn queries(&self, cursor: Option<&str>, wanted: usize) -> Result<Vec<Query>, Refusal> {
+    /// The position that one of its cursors names.
+    pub fn position(&self, cursor: &str) -> Result<String, Refusal> {
+        range::position(&self.partitions[0], cursor)
+    }
+
+    /// A query of each partition for its newest row before `cursor`, which the reader then widens.
+    pub fn queries(&self, cursor: Option<&str>) -> Result<Vec<Query>, Refusal> {
         let range = match cursor {
-            Some(it) => self.range.clone().before(&range::position(&self.partitions[0], it)?),
+            Some(it) => self.range.clone().before(&self.position(it)?),
             None => self.range.clone(),
         };
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        let unspread = self.partitions.len() - self.spread;
-        let query = |(position, partition): (usize, &String)| {
-            let most = if position < unspread {
-                PAGE_ROWS / unspread
-            } else {
-                (2 * wanted / self.spread + UNEVEN_ROWS).min(PAGE_ROWS / self.spread)
-            };
-            let (partition, range, limit) = (partition.clone(), range.clone(), wanted.min(most));
-            Query { index: self.index, partition, range, ascending: false, limit }
+        let query = |partition: &String| Query {
+            index: self.index,
+            partition: partition.clone(),
+            range: range.clone(),
+            ascending: false,
+            limit: 1,
         };
-        Ok(self.partitions.iter().enumerate().map(query).collect())
+        Ok(self.partitions.iter().map(query).collect())
     }
 
     /// Whether `item` is still where an index's `row` says that it is.

@@ -1,6 +1,7 @@
 //! What has been read from the table, for a rule to decide on and a commit to be guarded by.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::attributes::Attributes;
@@ -16,6 +17,10 @@ pub enum ReadError {
     /// Nothing is assumed of an item that was not asked for. The commit loop reads it and goes on.
     #[error("stored item {0} has not been read")]
     NotRead(Key),
+    /// They are missing or behind, though another item of their transaction can be read. The commit
+    /// loop finds out whether that lasts, and goes on.
+    #[error("{} stored items may be about to change", .0.len())]
+    Unconfirmed(Vec<Key>),
     #[error(transparent)]
     Unreadable(#[from] Unreadable),
 }
@@ -40,6 +45,8 @@ enum Slot {
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     slots: BTreeMap<Key, Slot>,
+    /// No transaction was under way on these when they were found to be as they were read.
+    confirmed: BTreeSet<Key>,
 }
 
 impl Snapshot {
@@ -55,22 +62,73 @@ impl Snapshot {
             };
             slots.insert(key, slot);
         }
-        Snapshot { slots }
+        Snapshot { slots, confirmed: BTreeSet::new() }
     }
 
     pub fn merge(&mut self, later: Snapshot) {
         self.slots.extend(later.slots);
+        self.confirmed.extend(later.confirmed);
     }
 
     /// The part that concerns `keys`.
     pub fn only<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) -> Snapshot {
         let slots = keys.into_iter().filter_map(|key| self.slots.get_key_value(key));
-        Snapshot { slots: slots.map(|(key, slot)| (key.clone(), slot.clone())).collect() }
+        let slots: BTreeMap<_, _> = slots.map(|(key, slot)| (key.clone(), slot.clone())).collect();
+        let confirmed =
+            self.confirmed.iter().filter(|key| slots.contains_key(key)).cloned().collect();
+        Snapshot { slots, confirmed }
     }
 
     /// Forgets everything, and returns the keys that it had read.
     pub fn forget(&mut self) -> Vec<Key> {
-        std::mem::take(&mut self.slots).into_keys().collect()
+        std::mem::take(self).slots.into_keys().collect()
+    }
+
+    pub fn confirm(&mut self, keys: Vec<Key>) {
+        self.confirmed.extend(keys);
+    }
+
+    /// For items that are not as another item says that they should be. A read can see one part of a
+    /// transaction before another, so only once this passes may a rule give up on them.
+    pub fn require_confirmed<'a>(
+        &self,
+        doubted: impl IntoIterator<Item = &'a Key>,
+    ) -> Result<(), ReadError> {
+        let unconfirmed: BTreeSet<_> =
+            doubted.into_iter().filter(|key| !self.confirmed.contains(key)).collect();
+        if unconfirmed.is_empty() {
+            return Ok(());
+        }
+        Err(ReadError::Unconfirmed(unconfirmed.into_iter().cloned().collect()))
+    }
+
+    /// Whether the table was found to hold nothing at all there.
+    pub fn lacks(&self, key: &Key) -> bool {
+        matches!(self.slots.get(key), Some(Slot::Empty))
+    }
+
+    /// As [`Snapshot::get`], for an item that was committed together with the one that names it.
+    pub fn once_committed<T: Storable>(&self, key: &Key) -> Result<Option<&T>, ReadError> {
+        self.require_confirmed(self.lacks(key).then_some(key))?;
+        self.get(key)
+    }
+
+    /// The key of a record's content, if what was read there is not what was committed with the record.
+    /// An obligation's key can be used again, so its content may even be an earlier one's.
+    pub fn doubted_content(&self, record: &Stored) -> Option<Key> {
+        let Some(Placement::Apart(apart)) = &record.content else { return None };
+        let key = apart.key(&record.item.key());
+        let expiry = self.held(&key).ok()?.map(|it| it.item.keep_until().map(Time::seconds));
+        (expiry != Some(apart.keep_until.map(Time::seconds))).then_some(key)
+    }
+
+    /// As [`Snapshot::content`], for a rule that gives up if the content is lost.
+    pub fn content_once_committed<C: Packable>(
+        &self,
+        record: &Stored,
+    ) -> Result<Loaded<C>, ReadError> {
+        self.require_confirmed(&self.doubted_content(record))?;
+        self.content(record)
     }
 
     /// Takes note of our own write or deletion, so that a next decision need not read it back.

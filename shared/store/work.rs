@@ -15,7 +15,7 @@ use crate::domain::ids::{DestinationName, ErasureId, RecordId, RecoveryId, Works
 use crate::domain::time::Time;
 use crate::domain::work::{Dispatch, Job, Kind, LaneId, Track, Wake, Work};
 
-const NEWEST: Format = Format::TWO;
+const NEWEST: Format = Format::THREE;
 
 /// A message's body, and all of a work row but its key and time.
 #[derive(Serialize, Deserialize)]
@@ -118,6 +118,8 @@ struct WakeShape {
     destination: DestinationName,
     token: String,
     held_since: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held: Option<Dispatch>,
 }
 
 pub fn wake_key(wake: &Wake) -> String {
@@ -130,17 +132,17 @@ pub fn is_wake(attributes: &Attributes) -> bool {
 }
 
 pub fn encode_wake(wake: &Wake) -> Attributes {
-    let Wake { lane: LaneId { workspace, destination }, token, held_since } = wake.clone();
+    let Wake { lane: LaneId { workspace, destination }, token, held_since, held } = wake.clone();
     let (pk, format) = (wake_key(wake), Format::TWO.0);
-    to_map(&WakeShape { pk, format, workspace, destination, token, held_since })
+    to_map(&WakeShape { pk, format, workspace, destination, token, held_since, held })
 }
 
 pub fn decode_wake(attributes: Attributes) -> Result<Wake, Unreadable> {
     let key = text(&attributes, "pk").unwrap_or_default().to_owned();
     Format::read(&attributes, NEWEST).map_err(|defect| defect.of(&key))?;
     let wake = from_value(AttributeValue::M(attributes)).map(|shape| {
-        let WakeShape { workspace, destination, token, held_since, .. } = shape;
-        Wake { lane: LaneId { workspace, destination }, token, held_since }
+        let WakeShape { workspace, destination, token, held_since, held, .. } = shape;
+        Wake { lane: LaneId { workspace, destination }, token, held_since, held }
     });
     wake.filter(|wake| wake_key(wake) == key).ok_or_else(|| Defect::Misshapen.of(&key))
 }

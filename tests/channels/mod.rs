@@ -18,6 +18,7 @@ fn destination(channel: &str, as_bot: bool) -> Destination {
         identity: Identity::FIRST,
         subscription: Default::default(),
         letterhead: Default::default(),
+        has_vetted_sender: false,
         channel: channel.into(),
         origin: None,
         channel_id: as_bot.then(|| "C1".into()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use rhythm::adapters::channels::Verdict::{self, Delivered, Permanent, Transient, Unknown};
 use rhythm::adapters::channels::{self, CHANNELS, Opened, Reply};
-use rhythm::adapters::outbound::redacted;
+use rhythm::adapters::outbound::redaction::redacted;
 use rhythm::adapters::retry_after;
 use rhythm::domain::policy::LONGEST_WAIT;
 use rhythm::domain::sending::Cause::*;

@@ -27,8 +27,16 @@ async fn post_trusting(
         ..Policy::new(&Parameters::default()).unwrap()
     };
     let http = Http::new(tls::client(roots).unwrap(), &policy).unwrap();
-    http.post(Post { url: url.into(), headers: Default::default(), body: "{}".into() }, budget)
-        .await
+    http.post(
+        Post {
+            url: url.into(),
+            headers: Default::default(),
+            body: "{}".into(),
+            is_truncated: false,
+        },
+        budget,
+    )
+    .await
 }
 
 async fn post(url: &str) -> Result<Reply, NoReply> {

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use rhythm::domain::access::{ApiKey, Directory, Role, Scope, Staff};
+use rhythm::domain::access::{ApiKey, Scope};
+use rhythm::domain::audit::Attribution;
 use rhythm::domain::change::Change;
 use rhythm::domain::destination::Identity;
 use rhythm::domain::refusal::{Code, Refusal};
 use rhythm::domain::session::Credential;
+use rhythm::domain::staff::{Directory, Role, Staff};
 
 use super::fixtures::*;
 
@@ -20,7 +22,7 @@ pub fn issue(
         scopes,
         destination.map(|it| (named(it), Identity::FIRST)),
         [7; 32],
-        "admin",
+        Attribution::automatic("admin", "Onboarding"),
         &at(0),
     )
 }
@@ -145,7 +147,8 @@ fn an_outside_provider_names_its_own_claims_and_groups() {
         Directory { roles_claim: "roles".into(), actor_claim: Some("name".into()), ..directory() };
     outside.groups[1].1 = "Support".into();
     let ask = |claims: &[_]| admit(&outside, claims, Role::HqViewer);
-    let staff = Staff { actor: "operator".into(), role: Role::HqOperator };
+    let staff =
+        Staff { actor: "operator".into(), subject: "operator".into(), role: Role::HqOperator };
     assert_eq!(ask(&[("name", "operator"), ("sub", "1"), ("roles", "[Support]")]), Ok(staff));
     assert_eq!(ask(&[("name", "operator"), ("roles", "[hq-operator]")]), Err(Code::Forbidden));
     assert_eq!(ask(&[("name", "operator"), ("groups", "[Support]")]), Err(Code::Forbidden));
@@ -208,7 +211,7 @@ fn the_actor_is_the_most_readable_name_in_an_access_token() {
 
 #[test]
 fn someone_who_has_been_let_in_can_be_asked_for_a_higher_role() {
-    let operator = Staff { actor: "ann".into(), role: Role::HqOperator };
+    let operator = Staff { actor: "ann".into(), subject: "ann".into(), role: Role::HqOperator };
     let has = |role| operator.require(role).is_ok();
     assert_eq!([Role::HqViewer, Role::HqOperator, Role::HqAdmin].map(has), [true, true, false]);
 }

@@ -4,8 +4,10 @@ use rhythm::domain::change::{Change, Effect};
 use rhythm::domain::destination::Destination;
 use rhythm::domain::grant::{Grant, Grants, NewGrant};
 use rhythm::domain::ids::RecoveryId;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::refusal::{Code, Refusal};
 use rhythm::domain::senders::{Binding, SenderName};
+use rhythm::domain::senders::{MailPolicy, SenderRight};
 use rhythm::domain::workspace::Status::{Operational, Suspended};
 use rhythm::domain::workspace::{Amendment, Workspace};
 
@@ -57,7 +59,7 @@ fn a_workspace_needs_a_name() {
 
 #[test]
 fn content_is_disclosed_only_under_a_live_grant_that_covers_the_reader() {
-    assert_eq!(none().disclose(&["dlv_1"], "operator", &at(0)), None);
+    assert_eq!(none().disclose(&["dlv_1"], member("operator"), &at(0)), None);
     for (operator, reader, second, disclosed) in [
         (None, "viewer", 59, true),
         (None, "viewer", 60, false),
@@ -65,7 +67,7 @@ fn content_is_disclosed_only_under_a_live_grant_that_covers_the_reader() {
         (Some("operator"), "operator-2", 0, false),
     ] {
         let grants = grant(&none(), &request(60, operator), 0).unwrap().0.next;
-        assert_eq!(grants.disclose(&["dlv_1"], reader, &at(second)).is_some(), disclosed);
+        assert_eq!(grants.disclose(&["dlv_1"], member(reader), &at(second)).is_some(), disclosed);
     }
 }
 
@@ -73,8 +75,9 @@ fn content_is_disclosed_only_under_a_live_grant_that_covers_the_reader() {
 fn a_disclosure_is_audited_with_its_records_and_its_grant() {
     let (first, theirs) = grant(&none(), &request(60, Some("operator")), 0).unwrap();
     let grants = grant(&first.next, &request(60, Some("admin")), 1).unwrap().0.next;
-    let writes =
-        Vec::from_iter(grants.disclose(&["dlv_1", "dlv_2"], "operator", &at(2)).map(Effect::Audit));
+    let writes = Vec::from_iter(
+        grants.disclose(&["dlv_1", "dlv_2"], member("operator"), &at(2)).map(Effect::Audit),
+    );
     assert_eq!(audited(&writes), "operator content.read dlv_1 dlv_2");
     let entry = audits_among(&writes).remove(0);
     assert_eq!((entry.grant_id, entry.reason), (Some(theirs.id), Some(theirs.reason)));
@@ -119,12 +122,14 @@ fn a_workspace_has_at_most_25_live_grants_and_expired_ones_make_way() {
 #[test]
 fn an_audit_entry_is_found_by_each_record_that_it_is_about() {
     let granted = grant(&none(), &request(60, None), 0).unwrap().0.next;
-    let read = granted.disclose(&["dlv_1", "dlv_2"], "ann", &at(0)).unwrap();
+    let read = granted.disclose(&["dlv_1", "dlv_2"], member("ann"), &at(0)).unwrap();
     assert_eq!(Vec::from_iter(read.subjects()), ["dlv_1", "dlv_2"]);
 
     let failed = abandoned();
     let finding = &failed.open_finding.as_ref().unwrap().id;
-    let resolved = audits_among(&failed.resolve(finding, OPERATOR, &at(DAY)).unwrap().0.also);
+    let resolved = audits_among(
+        &failed.resolve(finding, Leaving::Unfulfilled, OPERATOR, &at(DAY)).unwrap().0.also,
+    );
     assert_eq!(Vec::from_iter(resolved[0].subjects()), [finding.as_ref(), failed.id.as_ref()]);
 }
 
@@ -133,14 +138,59 @@ fn senders(names: &[&str]) -> Vec<SenderName> {
 }
 
 #[test]
-fn a_workspace_sends_from_its_own_senders_or_if_it_has_none_from_any_that_is_free() {
-    let bound = Workspace { senders: senders(&["acme.example"]), ..acme() };
-    let to = |id| Binding { sender: bound.senders[0].clone(), workspace: named(id) };
-    let may_send = |it: &Workspace| {
-        [None, Some(&to("acme")), Some(&to("other"))]
-            .map(|binding| it.require_sender(binding).is_ok())
+fn the_narrowest_binding_or_shared_sender_says_whose_an_address_is() {
+    use SenderRight::{Anothers, Given, Unbound};
+    let policy = MailPolicy {
+        identity: "*".into(),
+        shared: senders(&["shared.example", "news@acme.example"]),
     };
-    assert_eq!([may_send(&acme()), may_send(&bound)], [[true, true, false], [false, true, false]]);
+    for (from, binding, expected) in [
+        ("jo@acme.example", None, Unbound),
+        ("jo@acme.example", Some(("acme.example", "acme")), Given),
+        ("jo@acme.example", Some(("acme.example", "other")), Anothers),
+        ("News+eu@acme.example", Some(("acme.example", "other")), Given),
+        ("jo@eu.shared.example", None, Given),
+        ("jo@shared.example", Some(("shared.example", "other")), Anothers),
+        ("jo@shared.example", Some(("jo@shared.example", "other")), Anothers),
+    ] {
+        let binding = binding.map(|(sender, owner)| Binding {
+            sender: senders(&[sender]).remove(0),
+            workspace: named(owner),
+        });
+        assert_eq!(
+            policy.right_to(from, &acme().id, binding.as_ref()),
+            expected,
+            "{from} {binding:?}"
+        );
+    }
+}
+
+#[test]
+fn only_a_destination_that_never_needed_a_binding_goes_on_without_one() {
+    let bound = Workspace { senders: senders(&["acme.example"]), ..acme() };
+    let vetted = Destination { has_vetted_sender: true, ..email() };
+    let goes_on = |workspace: &Workspace, destination: &Destination, right: SenderRight| {
+        right.require(workspace.lets_inherit_sender(destination)).is_ok()
+    };
+    assert!(goes_on(&acme(), &email(), SenderRight::Unbound));
+    assert!(!goes_on(&acme(), &email(), SenderRight::Anothers));
+    assert!(!goes_on(&bound, &email(), SenderRight::Unbound));
+    assert!(!goes_on(&acme(), &vetted, SenderRight::Unbound));
+}
+
+#[test]
+fn a_sender_must_be_within_the_stacks_identity() {
+    let refused = |identity: &str, from| {
+        invalid_field(
+            MailPolicy { identity: identity.into(), shared: Vec::new() }.require_identity_for(from),
+        )
+    };
+    assert_eq!(refused("", "jo@acme.example").unwrap(), "channel");
+    assert_eq!(refused("acme.example", "jo@notacme.example").unwrap(), "from");
+    assert_eq!(refused("jo@acme.example", "al@acme.example").unwrap(), "from");
+    for identity in ["*", "Acme.example", "jo@eu.acme.example"] {
+        assert_eq!(refused(identity, "jo+1@eu.acme.example"), None);
+    }
 }
 
 #[test]

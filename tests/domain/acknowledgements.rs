@@ -6,6 +6,7 @@ use rhythm::domain::finding::FindingKind;
 use rhythm::domain::obligation::acknowledge::{
     Acknowledgement, Statement, Status, Verdict, acknowledge,
 };
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::obligation::{Obligation, State};
 use rhythm::domain::refusal::{Code, Refusal};
 use rhythm::domain::sending::Report;
@@ -167,7 +168,8 @@ fn a_possible_duplicate_replaces_the_failures_finding_and_is_raised_once() {
     assert_eq!(findings(&change), expected);
 
     let id = change.next.open_finding.clone().unwrap().id;
-    let resolved = change.next.resolve(&id, OPERATOR, &at(4000)).unwrap().0.next;
+    let resolved =
+        change.next.resolve(&id, Leaving::Unfulfilled, OPERATOR, &at(4000)).unwrap().0.next;
     assert_eq!(verdict(&resolved, Status::Fulfilled, 1), Ok(Verdict::Repeat));
 }
 
@@ -236,7 +238,9 @@ fn a_second_fulfilled_is_a_repeat_unless_it_brings_a_new_note_or_result() {
 #[test]
 fn progress_does_not_say_that_the_application_did_what_staff_have_settled() {
     let packing = accepted(&delivered(&obligation()), Status::Progress, 1, 20).next;
-    let settled = packing.settle(1, BY_SOMEONE, OPERATOR, &at(30)).unwrap().next;
+    // As format 2 holds one that was settled without saying by whom.
+    let settled = packing.settle(1, BY_APPLICATION, OPERATOR, &at(30)).unwrap().next;
+    let settled = rhythm::domain::obligation::Obligation { fulfilled_by: None, ..settled };
     let shipped = accepted(&settled, Status::Fulfilled, 1, 40);
     assert_eq!(findings(&shipped), [(FindingKind::PossibleDuplicate, true)]);
 }

@@ -76,7 +76,7 @@ fn every_command_in_every_state() {
             ("dismiss", &|it| told(apply(it, Remedy::Dismiss, 1))),
             ("restore", &|it| told(apply(it, Remedy::Restore, 1))),
             ("resend", &|it| {
-                told(resend(it, Some(&webhook()), &at(20)).map(|it| Update::Changed(it.copy)))
+                told(resend(it, &[], Some(&webhook()), &at(20)).map(|it| Update::Changed(it.copy)))
             }),
             ("withdraw", &|it| told(withdraw(it, OPERATOR, &at(20)))),
         ],
@@ -101,7 +101,7 @@ fn a_refusal_names_the_state() {
         assert_eq!(refusal.code, Code::NotExhausted);
         assert_eq!(refusal.detail, format!("the delivery is {state}, not exhausted"));
     }
-    let refusal = resend(&exhausted(&delivery()), Some(&webhook()), &at(20)).unwrap_err();
+    let refusal = resend(&exhausted(&delivery()), &[], Some(&webhook()), &at(20)).unwrap_err();
     assert_eq!(refusal.code, Code::NotResendable);
     assert!(refusal.detail.ends_with("failed (exhausted)"), "{refusal}");
 }
@@ -176,7 +176,7 @@ fn a_resend_is_a_new_delivery_to_the_same_recipient_without_the_deadline() {
         ..expired()
     };
     let Resent { copy: Change { next, also }, original } =
-        resend(&failed, Some(&email()), &at(20)).unwrap();
+        resend(&failed, &[], Some(&email()), &at(20)).unwrap();
     assert_eq!(original, Delivery { resent_as: Some(next.id.clone()), ..failed.clone() });
     assert_ne!(next.id.notification(), failed.id.notification());
     assert_eq!((next.resent_from, next.send_by), (Some(failed.id), None));
@@ -187,18 +187,21 @@ fn a_resend_is_a_new_delivery_to_the_same_recipient_without_the_deadline() {
 
 #[test]
 fn a_resend_needs_a_destination_that_still_fits() {
-    assert_eq!(resend(&expired(), None, &at(20)).unwrap_err().code, Code::NotResendable);
-    assert_eq!(invalid_field(resend(&expired(), Some(&email()), &at(20))).unwrap(), "address");
+    assert_eq!(resend(&expired(), &[], None, &at(20)).unwrap_err().code, Code::NotResendable);
+    assert_eq!(invalid_field(resend(&expired(), &[], Some(&email()), &at(20))).unwrap(), "address");
 }
 
 #[test]
 fn a_resend_goes_to_the_successor_of_a_deleted_destination_unless_it_is_a_cancellation() {
-    let resent = resend(&expired(), Some(&successor()), &at(20)).unwrap().copy.next;
+    let resent = resend(&expired(), &[], Some(&successor()), &at(20)).unwrap().copy.next;
     assert!(resent.is_bound_for(&successor()) && !resent.is_bound_for(&webhook()));
 
     let notice = Delivery { cancels: Some(named("obl_1")), ..expired() };
-    assert!(resend(&notice, Some(&webhook()), &at(20)).is_ok());
-    assert_eq!(resend(&notice, Some(&successor()), &at(20)).unwrap_err().code, Code::NotResendable);
+    assert!(resend(&notice, &[], Some(&webhook()), &at(20)).is_ok());
+    assert_eq!(
+        resend(&notice, &[], Some(&successor()), &at(20)).unwrap_err().code,
+        Code::NotResendable
+    );
 }
 
 #[test]

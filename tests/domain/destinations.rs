@@ -5,7 +5,7 @@ use rhythm::domain::address::mailbox;
 use rhythm::domain::content::Content;
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::destination::{Destination, Identity, Needs, Rotation, Sealed, Secrets, Terms};
-use rhythm::domain::destination::{Flow, FlowChange, check_signing_secret};
+use rhythm::domain::destination::{Editor, Flow, FlowChange, signing_secret};
 use rhythm::domain::outgoing::AsOutgoing;
 use rhythm::domain::refusal::Code;
 
@@ -48,7 +48,7 @@ fn an_omitted_secret_is_kept() {
             ..without_secrets(old.clone())
         };
         let expected = Destination { updated_at: time(50), ..old.clone() };
-        assert_eq!(saved.replacing(Some(&old), needs), Ok(expected));
+        assert_eq!(saved.replacing(Some(&old), needs, Editor::Key, false), Ok(expected));
     }
 }
 
@@ -56,10 +56,10 @@ fn an_omitted_secret_is_kept() {
 fn a_given_url_replaces_the_old_but_the_signing_secret_stays() {
     let secrets = Secrets { url: sealed("moved"), signing: sealed("fresh"), ..Secrets::default() };
     let moved = Destination { origin: Some("https://new.example".into()), secrets, ..webhook() };
-    let saved = moved.replacing(Some(&webhook()), SIGNED).unwrap();
+    let saved = moved.replacing(Some(&webhook()), SIGNED, Editor::Key, false).unwrap();
     assert_eq!((&saved.origin, &saved.secrets.url), (&moved.origin, &moved.secrets.url));
     assert_eq!(signers(&saved, 0), ["signing"]);
-    assert_eq!(moved.replacing(None, SIGNED), Ok(moved));
+    assert_eq!(moved.replacing(None, SIGNED, Editor::Key, false), Ok(moved));
 }
 
 #[test]
@@ -70,11 +70,17 @@ fn a_secret_is_required_at_first_and_never_passes_to_another_kind_of_channel() {
         (chat_hook(), Some(webhook()), URL, "url"),
         (chat_hook(), Some(Destination { secrets: webhook().secrets, ..slack_bot() }), URL, "url"),
     ] {
-        let result = without_secrets(saved).replacing(old.as_ref(), needs);
+        let result = without_secrets(saved).replacing(old.as_ref(), needs, Editor::Key, false);
         assert_eq!(invalid_field(result).unwrap(), missing);
     }
-    assert_eq!(slack_bot().replacing(Some(&chat_hook()), TOKEN), Ok(slack_bot()));
-    assert_eq!(email().replacing(Some(&webhook()), Needs::default()), Ok(email()));
+    assert_eq!(
+        slack_bot().replacing(Some(&chat_hook()), TOKEN, Editor::Key, false),
+        Ok(slack_bot())
+    );
+    assert_eq!(
+        email().replacing(Some(&webhook()), Needs::default(), Editor::Key, false),
+        Ok(email())
+    );
 }
 
 #[test]
@@ -86,12 +92,16 @@ fn a_stored_token_never_follows_the_url_to_another_host() {
     };
     let proxied = bot("https://proxy.example", sealed("token"));
     for old in [&slack_bot(), &proxied] {
-        let result = bot("https://new.example", None).replacing(Some(old), TOKEN);
+        let result =
+            bot("https://new.example", None).replacing(Some(old), TOKEN, Editor::Key, false);
         assert_eq!(invalid_field(result).unwrap(), "token");
         let with_token = bot("https://new.example", sealed("again"));
-        assert_eq!(with_token.replacing(Some(old), TOKEN), Ok(with_token));
+        assert_eq!(with_token.replacing(Some(old), TOKEN, Editor::Key, false), Ok(with_token));
     }
-    assert_eq!(bot("https://proxy.example", None).replacing(Some(&proxied), TOKEN), Ok(proxied));
+    assert_eq!(
+        bot("https://proxy.example", None).replacing(Some(&proxied), TOKEN, Editor::Key, false),
+        Ok(proxied)
+    );
 }
 
 #[test]
@@ -208,7 +218,7 @@ fn a_limit_or_a_hold_is_kept_if_omitted_and_removed_by_null() {
 #[test]
 fn a_chosen_secret_has_24_to_64_bytes() {
     let is_taken = |bytes| {
-        check_signing_secret(&format!("whsec_{}", BASE64_STANDARD.encode(vec![7; bytes]))).is_ok()
+        signing_secret(&format!("whsec_{}", BASE64_STANDARD.encode(vec![7; bytes]))).is_ok()
     };
     assert_eq!([23, 24, 64, 65].map(is_taken), [false, true, true, false]);
 }
@@ -218,9 +228,9 @@ fn saving_a_chosen_secret_rotates_to_it_once_and_only_an_earlier_end_changes_the
     let mut given = webhook();
     (given.secrets.signing, given.secrets.chosen_fingerprint) =
         (sealed("chosen"), Some("f".into()));
-    let saved = given.replacing(Some(&webhook()), SIGNED).unwrap();
+    let saved = given.replacing(Some(&webhook()), SIGNED, Editor::Key, false).unwrap();
     assert_eq!(signers(&saved, 0), ["chosen", "signing"]);
-    assert_eq!(given.replacing(Some(&saved), SIGNED).unwrap(), saved);
+    assert_eq!(given.replacing(Some(&saved), SIGNED, Editor::Key, false).unwrap(), saved);
 
     let again = |overlap| match saved.rotated(
         Sealed("x".into()),

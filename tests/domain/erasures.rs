@@ -8,6 +8,7 @@ use rhythm::domain::erasure::{Counts, Erasure, Subject};
 use rhythm::domain::event::OutcomeType;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::Status;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::recovery::State;
 use rhythm::domain::refusal::Code;
 use rhythm::domain::sending::{Reason, Report, Sendable};
@@ -84,8 +85,9 @@ fn an_obligation_is_left_until_it_has_ended_and_staff_have_dealt_with_it() {
     assert_eq!(erased(erase(&accepted(&awaiting, Status::Fulfilled, 1, 20).next)).1.erased, 1);
 
     let finding = failed.open_finding.as_ref().unwrap();
-    let (resolved, _) =
-        erased(erase(&failed.resolve(&finding.id, OPERATOR, &at(50)).unwrap().0.next));
+    let (resolved, _) = erased(erase(
+        &failed.resolve(&finding.id, Leaving::Unfulfilled, OPERATOR, &at(50)).unwrap().0.next,
+    ));
     let again = resolved.reauthorize(&acme(), back_to(Some(&webhook())), 1, OPERATOR, &at(200));
     assert_eq!(again.unwrap_err().code, Code::WrongState);
     assert_eq!(resolved.cancel(OPERATOR, &at(200)).unwrap().changed().next.cancel_reason, None);
@@ -99,7 +101,7 @@ fn it_ends_only_with_a_further_pass_that_finds_nothing() {
             erasure.count(Counts::default());
         }
         erasure.end_pass(&at(200));
-        assert_eq!((erasure.state(), erasure.rest(time(200))), (State::Running, None));
+        assert_eq!((erasure.state(), erasure.rests_until()), (State::Running, None));
     }
     erasure.end_pass(&at(200));
     assert_eq!(erasure.state(), State::Done);
@@ -117,13 +119,10 @@ fn a_later_pass_looks_at_the_copy_of_what_is_erased_already() {
 }
 
 #[test]
-fn a_workspaces_erasure_rests_for_as_long_as_a_request_can_last() {
+fn a_workspaces_erasure_rests_for_as_long_as_a_request_can_last_on_any_clock() {
     let mut erasure = erasure(Subject::Workspace);
     erasure.end_pass(&at(200));
-    assert_eq!(
-        [200, 230, 250, 300].map(|second| erasure.rest(time(second)).unwrap().as_secs()),
-        [30, 30, 10, 0]
-    );
+    assert_eq!(erasure.rests_until(), Some(time(260)));
 }
 
 #[test]

@@ -141,6 +141,6 @@ fn an_event_keeps_its_type_for_listed_recipients_and_in_a_copy() {
     let event_type = EventType::chosen("type", "order.paid").ok();
     let event = Notification { event_type: event_type.clone(), ..notification() };
     let queued = event.deliveries(&acme(), &[&webhook()], &at(0)).unwrap().1.remove(0).next;
-    let copy = resend(&rejected(&queued), Some(&webhook()), &at(20)).unwrap().copy.next;
+    let copy = resend(&rejected(&queued), &[], Some(&webhook()), &at(20)).unwrap().copy.next;
     assert_eq!([&queued.event_type, &copy.event_type], [&event_type; 2]);
 }

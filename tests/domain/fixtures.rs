@@ -24,6 +24,7 @@ use rhythm::domain::sending::claim::{Begin, Receipt, begin};
 use rhythm::domain::sending::conclude::conclude;
 use rhythm::domain::sending::silence::{Watch, watch};
 use rhythm::domain::sending::{Cause, Claim, Outcome, Reason, Report, Sendable};
+use rhythm::domain::staff::Member;
 use rhythm::domain::time::Time;
 use rhythm::domain::workspace::{self, Workspace};
 
@@ -144,6 +145,7 @@ pub fn webhook() -> Destination {
         flow: Flow::default(),
         subscription: Default::default(),
         letterhead: Default::default(),
+        has_vetted_sender: false,
         secrets: Secrets { url: sealed("url"), signing: sealed("signing"), ..Secrets::default() },
         created_at: START,
         updated_at: START,
@@ -355,13 +357,22 @@ pub fn assert_table<T>(states: &[(&str, T)], commands: &[Command<T>], table: &st
     }
 }
 
-pub const BY_APPLICATION: Ending = Ending::Fulfilled { by: Some(FulfilledBy::Application) };
-pub const BY_STAFF: Ending = Ending::Fulfilled { by: Some(FulfilledBy::Staff) };
-pub const BY_SOMEONE: Ending = Ending::Fulfilled { by: None };
+pub const BY_APPLICATION: Ending = Ending::Fulfilled { by: FulfilledBy::Application };
+pub const BY_STAFF: Ending = Ending::Fulfilled { by: FulfilledBy::Staff };
+
+pub fn member(name: &str) -> Member<'_> {
+    Member { actor: name, subject: name }
+}
 
 /// The key `abc`, on the request to send `notification`.
 pub fn keyed(notification: &Notification) -> KeyedRequest {
-    KeyedRequest::new(&acme().id, Operation::Notify, "abc", &notification.meaning()).unwrap()
+    KeyedRequest::new(
+        &acme().id,
+        Operation::Notify,
+        "abc",
+        &notification.meaning(notification.reference.as_deref()),
+    )
+    .unwrap()
 }
 
 /// For a re-authorization that names no other destination.

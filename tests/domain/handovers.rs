@@ -8,6 +8,7 @@ use rhythm::domain::finding::FindingKind::{
 };
 use rhythm::domain::obligation::acknowledge::{Status, Verdict, acknowledge};
 use rhythm::domain::obligation::intervene::Destinations;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::obligation::{Obligation, State};
 use rhythm::domain::refusal::Refusal;
 use rhythm::domain::sending::{Cause, Outcome, Report};
@@ -42,7 +43,7 @@ fn flagged(obligation: &Obligation) -> Option<(FindingKind, &str)> {
 
 fn resolved(obligation: &Obligation) -> Obligation {
     let open = obligation.open_finding.as_ref().unwrap();
-    obligation.resolve(&open.id, OPERATOR, &at(3 * DAY)).unwrap().0.next
+    obligation.resolve(&open.id, Leaving::Unfulfilled, OPERATOR, &at(3 * DAY)).unwrap().0.next
 }
 
 fn notice(obligation: &Obligation, to: &str, fate: NoticeFate) -> Obligation {

@@ -186,10 +186,10 @@ fn another_body_under_the_same_reference_is_refused() {
 #[test]
 fn a_test_send_is_urgent_and_needs_an_address_only_for_email() {
     let address = Some("jo@example.org".to_owned());
-    let (change, content) = test_send(&email(), address.clone(), &at(0)).unwrap();
+    let (change, content) = test_send(&acme(), &email(), address.clone(), &at(0)).unwrap();
     assert_eq!((change.next.address(), change.next.transit.is_urgent), (address.as_deref(), true));
     assert_eq!(content.title.as_deref(), Some("Test"));
-    assert_eq!(invalid_field(test_send(&email(), None, &at(0))), Some("address".into()));
+    assert_eq!(invalid_field(test_send(&acme(), &email(), None, &at(0))), Some("address".into()));
     assert_eq!(obligation().address(), None);
 }
 
@@ -197,8 +197,15 @@ fn a_test_send_is_urgent_and_needs_an_address_only_for_email() {
 fn a_requests_meaning_has_its_mail_parts_only_if_it_has_any() {
     let mut rich = notification();
     rich.content.mail.html = Some("<p>".into());
-    assert_eq!(rich.meaning(), serde_json::json!([notification().meaning(), "<p>", null]));
-    assert_eq!(notification().meaning()[1], "Shipped");
+    assert_eq!(
+        rich.meaning(notification().reference.as_deref()),
+        serde_json::json!([
+            notification().meaning(notification().reference.as_deref()),
+            "<p>",
+            null
+        ])
+    );
+    assert_eq!(notification().meaning(notification().reference.as_deref())[1], "Shipped");
 }
 
 #[test]

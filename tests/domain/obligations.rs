@@ -6,6 +6,7 @@ use rhythm::domain::delivery::intake::cancellation_notice;
 use rhythm::domain::finding::{Finding, FindingKind};
 use rhythm::domain::obligation::acknowledge::{Status, Verdict, acknowledge};
 use rhythm::domain::obligation::intervene::Ending;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::obligation::{Chase, Obligation, ObligationState, State};
 use rhythm::domain::refusal::{Code, Refusal};
 use rhythm::domain::sending::claim::{Begin, Obstacle, begin};
@@ -76,7 +77,7 @@ fn every_command_in_every_state() {
             ("rejected", &|it| report(it, Status::Rejected)),
             ("cancel", &|it| told(it.cancel(OPERATOR, now).map(MayChange::change))),
             ("reauthorize", &|it| told(it.reauthorize(&acme(), back_to(Some(&webhook())), 1, OPERATOR, now).map(Some))),
-            ("settle done", &|it| settle(it, BY_SOMEONE)),
+            ("settle done", &|it| settle(it, BY_APPLICATION)),
             ("settle void", &|it| settle(it, Ending::Cancelled)),
         ],
         "
@@ -180,7 +181,7 @@ fn staff_must_name_the_current_generation() {
     for generation in [1, 3] {
         for result in [
             failed.reauthorize(&acme(), back_to(Some(&webhook())), generation, OPERATOR, now),
-            failed.settle(generation, BY_SOMEONE, OPERATOR, now),
+            failed.settle(generation, BY_APPLICATION, OPERATOR, now),
         ] {
             assert_eq!(result.unwrap_err().code, Code::StaleGeneration);
         }
@@ -211,7 +212,7 @@ fn a_refused_reauthorization_says_why() {
 #[test]
 fn settling_by_hand_resolves_the_finding_and_is_audited() {
     let failed = abandoned();
-    for (outcome, notices) in [(BY_SOMEONE, 0), (Ending::Cancelled, 1)] {
+    for (outcome, notices) in [(BY_APPLICATION, 0), (Ending::Cancelled, 1)] {
         let Change { next, also } = failed.settle(1, outcome, OPERATOR, &at(LATER)).unwrap();
         assert_eq!(next.open_finding, None);
         assert!(findings_among(&also)[0].resolution.is_some());
@@ -224,7 +225,8 @@ fn settling_by_hand_resolves_the_finding_and_is_audited() {
 fn resolving_a_finding_leaves_the_obligation_failed_and_works_once() {
     let failed = abandoned();
     let id = failed.open_finding.clone().unwrap().id;
-    let (Change { next, also }, finding) = failed.resolve(&id, OPERATOR, &at(LATER)).unwrap();
+    let (Change { next, also }, finding) =
+        failed.resolve(&id, Leaving::Unfulfilled, OPERATOR, &at(LATER)).unwrap();
     assert_eq!((next.state, &next.open_finding), (failed.state, &None));
     assert!(finding.resolution.is_some());
     assert_eq!(findings_among(&also), [finding]);
@@ -232,7 +234,7 @@ fn resolving_a_finding_leaves_the_obligation_failed_and_works_once() {
 
     for (obligation, id) in [(&next, &id), (&failed, &named("fnd_earlier"))] {
         assert_eq!(
-            obligation.resolve(id, OPERATOR, &at(LATER)).unwrap_err().code,
+            obligation.resolve(id, Leaving::Unfulfilled, OPERATOR, &at(LATER)).unwrap_err().code,
             Code::WrongState
         );
     }

@@ -9,6 +9,7 @@ use super::fixtures::*;
 #[test]
 fn the_defaults_are_the_contracts() {
     let expected = Policy {
+        mail: Default::default(),
         backoff_base: seconds(15),
         backoff_factor: 3.0,
         backoff_max: seconds(21_600),

@@ -4,7 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use rhythm::domain::access::{ApiKey, Role, Scope, Token};
+use rhythm::domain::access::{ApiKey, Scope, Token};
+use rhythm::domain::staff::Role;
 
 use super::access::role_of;
 use super::fixtures::*;
@@ -52,7 +53,7 @@ proptest! {
     ) {
         let (workspace, scopes) = (named(&workspace), [Scope::Send].into());
         let (change, token) =
-            ApiKey::issue(&workspace, scopes, None, secret, "admin", &at(0)).unwrap();
+            ApiKey::issue(&workspace, scopes, None, secret, OPERATOR, &at(0)).unwrap();
         prop_assert_eq!(Token::locate(&token), Some(Token::Key(workspace, change.next.id.clone())));
         let key = Credential::Key(change.next);
         prop_assert!(key.accepts(&token));

@@ -278,6 +278,7 @@ fn an_attempt_says_what_happened_with_its_reply_cut() {
     let report = Report { status: Some(503), reply, duration: seconds(2), ..transient() };
     let (_, claim) = claimed(&delivery(), 3, 10);
     let expected = Attempt {
+        is_truncated: false,
         at: time(10),
         generation: 1,
         receive: 3,

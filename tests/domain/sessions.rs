@@ -22,7 +22,8 @@ fn opened(scopes: Option<&[Scope]>, seconds: Option<u64>) -> Result<Session, Ref
 #[test]
 fn a_session_has_some_of_its_keys_scopes_and_never_acknowledges() {
     for (asked, expected) in [
-        (None, Ok([Send, Read].into())),
+        (None, Ok([Read].into())),
+        (Some(&[Send][..]), Ok([Send].into())),
         (Some(&[Read][..]), Ok([Read].into())),
         (Some(&[]), Err(Code::InvalidField)),
         (Some(&[Read, Acknowledge]), Err(Code::InvalidField)),
@@ -42,7 +43,7 @@ fn a_session_lasts_an_hour_by_default_and_a_day_at_most() {
 
 #[test]
 fn a_session_acts_in_the_name_of_whoever_opened_it_and_staff_are_never_the_workspace() {
-    let (opening, token) = Invitation::from_staff(&acme().id, "ann").open([2; 32], &at(0));
+    let (opening, token) = Invitation::from_staff(&acme().id, member("ann")).open([2; 32], &at(0));
     let id = opening.next.id.clone();
     assert_eq!(audited(&opening.also), format!("ann portal.opened {id}"));
     assert_eq!(Token::locate(&token), Some(Token::Session(acme().id, id)));
@@ -53,7 +54,7 @@ fn a_session_acts_in_the_name_of_whoever_opened_it_and_staff_are_never_the_works
         (Credential::Session(opened(None, None).unwrap()), format!("portal:{of_key}"), None, false),
         (Credential::Session(opening.next), "portal:ann".into(), Some("ann"), false),
     ] {
-        assert_eq!((credential.actor(), credential.staff()), (actor, staff));
+        assert_eq!((credential.actor(), credential.staff().map(|it| it.subject)), (actor, staff));
         assert_eq!(credential.require_key().is_ok(), is_key);
         assert_eq!(credential.require_workspace_itself().is_ok(), staff.is_none());
         assert_eq!(credential.accepts(&token), staff.is_some());

@@ -1,16 +1,19 @@
 //! What can be done in a history, and how staff, tenants and applications do it, through the real application.
 
+use std::collections::BTreeSet;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
 use rhythm::app::access::{Admin, CanManage, Hq, Operator, Permission, Tenant};
+use rhythm::app::access::{CanManageKeys, Requirement};
+use rhythm::app::accounts::KeyRequest;
 use rhythm::app::destinations::{self, Settings};
 use rhythm::app::health::{self, Switch};
 use rhythm::app::ports::Host;
 use rhythm::app::{Core, Error, accounts, intake, obligations, remedies};
-use rhythm::domain::access::{Role, Scope};
+use rhythm::domain::access::Scope;
 use rhythm::domain::address::NamedAddress;
 use rhythm::domain::content::Json;
 use rhythm::domain::delivery::Delivery;
@@ -23,7 +26,9 @@ use rhythm::domain::limits::LONGEST_HOLD;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Statement, Status};
 use rhythm::domain::obligation::intervene::Ending;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::sending::Sendable;
+use rhythm::domain::staff::Role;
 use rhythm::domain::time::DAY;
 use rhythm::domain::workspace;
 use rhythm::store::key::{Family, Key};
@@ -33,7 +38,7 @@ use super::ports::Ports;
 use super::world::{Event, World};
 use super::{erasures, producers, storage_rules};
 use crate::domain::access::directory;
-use crate::domain::fixtures::{BY_APPLICATION, BY_SOMEONE, BY_STAFF, named};
+use crate::domain::fixtures::{BY_APPLICATION, BY_STAFF, named};
 
 /// The first of each are those of the frozen samples.
 pub const WORKSPACES: [&str; 2] = ["acme", "south"];
@@ -164,17 +169,21 @@ pub async fn save_workspace(
     accounts::save_workspace(&ports.core(), &staff(), id, &amendment, None).await.map(drop)
 }
 
+fn key_for(scopes: BTreeSet<Scope>, destination: Option<&DestinationName>) -> KeyRequest {
+    KeyRequest { scopes, destination: destination.cloned(), is_emergency: false, reason: None }
+}
+
 pub async fn open_workspace(ports: &Arc<Ports>, id: &WorkspaceId) -> Result<(), Error> {
     let (core, admin) = (ports.core(), staff::<Admin>());
     save_workspace(ports, id, None).await?;
     let scopes = [Scope::Send, Scope::Read, Scope::Manage].into();
     let (_, token) =
-        accounts::issue_key(&core, &admin.key_manager(id), &scopes, None, None).await?;
+        accounts::issue_key(&core, &admin.key_manager(id), &key_for(scopes, None), None).await?;
     ports.world.lock().credentials.of_workspace.insert(id.clone(), token);
     Ok(())
 }
 
-pub async fn tenant<P: Permission<&'static [Scope]>>(
+pub async fn tenant<P: Permission<Requirement>>(
     ports: &Arc<Ports>,
     id: &WorkspaceId,
 ) -> Result<Tenant<P>, Error> {
@@ -224,10 +233,10 @@ async fn save_destination(
         },
         _ => settings,
     };
-    destinations::save(&core, &**ports, &tenant, name, settings).await?;
-    let scopes = [Scope::Acknowledge].into();
-    let (_, token) =
-        accounts::issue_key(&core, &tenant.key_manager(), &scopes, Some(name), None).await?;
+    destinations::save(&core, &**ports, &tenant, name, |_| Ok(settings.clone())).await?;
+    let request = key_for([Scope::Acknowledge].into(), Some(name));
+    let manager = self::tenant::<CanManageKeys>(ports, workspace).await?;
+    let (_, token) = accounts::issue_key(&core, &manager.key_manager(), &request, None).await?;
     let tokens = &mut ports.world.lock().credentials.of_application;
     tokens.entry(Key::destination(workspace, name)).or_default().push(token);
     Ok(())
@@ -337,16 +346,21 @@ async fn meddle_with_obligation(ports: &Arc<Ports>, key: &Key, rng: &mut Rng) ->
     match (rng.u8(..24), &seen.open_finding) {
         (0, _) => cancel(ports, key).await,
         (1, _) => {
-            let ending = [Ending::Cancelled, BY_APPLICATION, BY_STAFF, BY_SOMEONE][rng.usize(..4)];
+            let ending = [Ending::Cancelled, BY_APPLICATION, BY_STAFF][rng.usize(..3)];
             obligations::settle(&core, &operator, target, ending, REASON).await?;
             ports.world.lock().applications.entry(key.clone()).or_default().settled(ending);
             Ok(())
         }
-        (2..=4, Some(open)) => {
-            obligations::resolve_finding(&core, &operator, workspace, &open.id, REASON)
-                .await
-                .map(drop)
-        }
+        (2..=4, Some(open)) => obligations::resolve_finding(
+            &core,
+            &operator,
+            workspace,
+            &open.id,
+            Leaving::Unfulfilled,
+            REASON,
+        )
+        .await
+        .map(drop),
         (2..=12, _) if seen.received && seen.failure().is_none() => {
             let status = if rng.u8(..4) == 0 { Status::Fulfilled } else { Status::Progress };
             let generation = rng.u32(1..=seen.generation_sent);

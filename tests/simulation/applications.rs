@@ -86,8 +86,8 @@ impl Order {
 
     pub fn settled(&mut self, ending: Ending) {
         let Ending::Fulfilled { by } = ending else { return };
-        self.stopped_by_staff = by == Some(FulfilledBy::Staff);
-        if by != Some(FulfilledBy::Application) {
+        self.stopped_by_staff = by == FulfilledBy::Staff;
+        if self.stopped_by_staff {
             self.shipments.insert(Shipment::ByStaff);
         }
     }

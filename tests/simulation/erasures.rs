@@ -88,7 +88,7 @@ pub async fn erase_workspace(ports: &Arc<Ports>) -> Result<(), Error> {
     }
     let id = named(WORKSPACES[0]);
     actors::save_workspace(ports, &id, Some(Status::Suspended)).await?;
-    erasures::start_on_workspace(&ports.core(), &**ports, &staff::<Admin>(), &id, "Simulated")
+    erasures::start_on_workspace(&ports.core(), &**ports, &staff::<Admin>(), &id, "Simulated", true)
         .await
         .map(drop)
 }

@@ -29,6 +29,7 @@ use super::ports::{Ports, enqueue};
 use super::world::{Event, Odds, START, Shared, World};
 use super::{lanes, opening, recoveries, settled, strain};
 use rhythm::app::jobs;
+use rhythm::app::jobs::Trigger;
 use rhythm::domain::recovery::Recovery;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -143,11 +144,22 @@ impl History {
             }
             Event::Recover(named) => self.spawn("recover", MINUTE * 2, async move |ports| {
                 let core = ports.core();
-                let due = match named {
-                    Some(id) => vec![id],
-                    None => jobs::due(&core).await.unwrap_or_default(),
+                let (due, trigger) = match &named {
+                    Some(job) => (vec![job.clone()], Trigger::Message),
+                    None => (jobs::due(&core).await.unwrap_or_default(), Trigger::Schedule),
                 };
-                jobs::work_on(&core, &due, ports.now() + MINUTE * 7 / 4).await;
+                let worked =
+                    jobs::work_on(&core, &due, trigger, ports.now() + MINUTE * 7 / 4).await;
+                // Its message comes back, until the queue drops it.
+                if let Some(time) = worked.go_on_at.filter(|_| named.is_some()) {
+                    let wait =
+                        Duration::from_secs_f64(time.since(ports.now()).as_secs_f64().ceil());
+                    let mut world = ports.world.lock();
+                    let back_at = world.now + wait;
+                    if world.rng.u8(..20) > 0 {
+                        world.at(back_at, Event::Recover(named));
+                    }
+                }
             }),
             Event::Reindex(key) => self.world.lock().tables.reindex(&key),
             Event::Stream(rows) => self.spawn("stream", MINUTE, async |ports| {

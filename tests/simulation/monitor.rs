@@ -25,6 +25,7 @@ use super::{applications, lanes, outcomes, recoveries};
 /// A run that never meets one of these has stopped testing something.
 pub const SITUATIONS: &[&str] = &[
     "abandoned",
+    "torn commit",
     "acknowledged during a send",
     "arrived twice",
     "backlog",

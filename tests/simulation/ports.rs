@@ -27,11 +27,14 @@ use secrecy::SecretString;
 
 use super::actors::{self, Act};
 use super::monitor::{self, Commit};
+use super::tables::key_of;
 use super::tables::{decoded, scan};
 use super::world::{Event, SKEW, Shared, World};
 use super::{lanes, providers, storage_rules, strain};
 
 const SECOND: Duration = Duration::from_secs(1);
+/// Longer than a consumer waits before its second look, so that waiting alone is not enough.
+const LONGEST_TEAR: Duration = Duration::from_secs(4);
 
 pub struct Ports {
     pub world: Shared,
@@ -145,7 +148,9 @@ impl Ports {
         answer.map_err(Outage::new)
     }
 
-    fn apply(&self, world: &mut World, actions: &[Action]) -> Committed {
+    /// `tear` is the longest that one of its items stays out of sight.
+    fn apply(&self, world: &mut World, actions: &[Action], tear: Duration) -> Committed {
+        actions.iter().filter_map(key_of).for_each(|key| world.tables.catch_up(&key));
         if world.chance(|odds| odds.conflict) || !world.tables.guards_hold(actions) {
             world.note(&self.name(), || "commit: conflict".into());
             return Committed::Conflict;
@@ -162,6 +167,14 @@ impl Ports {
         }
         if !world.monitor.is_off {
             monitor::committing(world, &self.name(), &commit);
+        }
+        if !tear.is_zero() {
+            world.monitor.saw("torn commit", true);
+            let written = commit.puts.iter().map(|stored| stored.item.key());
+            for key in Vec::from_iter(written.chain(changed.iter().cloned())) {
+                let until = world.now + world.up_to(tear);
+                world.tables.fall_behind(&key, until);
+            }
         }
         changed.iter().for_each(|deleted| drop(world.tables.items.remove(deleted)));
         changed.extend(commit.puts.into_iter().map(|stored| world.tables.put(stored)));
@@ -243,9 +256,11 @@ impl Tables for Ports {
                     storage_rules::damage(world, key);
                 }
             }
-            let found =
-                BTreeSet::from_iter(keys).into_iter().filter_map(|key| world.tables.items.get(key));
-            let found: Vec<_> = found.map(|stored| Attributes::clone(&stored.attributes)).collect();
+            let found: Vec<_> = world.tables.as_read(world.now, |tables| {
+                let found =
+                    BTreeSet::from_iter(keys).into_iter().filter_map(|key| tables.items.get(key));
+                found.map(|stored| Attributes::clone(&stored.attributes)).collect()
+            });
             world.monitor.count_items(&self.function, found.len());
             found
         })
@@ -258,7 +273,7 @@ impl Tables for Ports {
             return Ok(Rows::default());
         }
         let page = self.call("query", |world| {
-            let page = world.tables.query(query);
+            let page = world.tables.as_read(world.now, |tables| tables.query(query));
             world.monitor.count_items(&self.function, page.rows.len());
             page
         });
@@ -274,7 +289,17 @@ impl Tables for Ports {
     }
 
     async fn commit(&self, actions: &[Action]) -> Result<Committed, Outage> {
-        self.call("commit", |world| self.apply(world, actions)).await
+        let is_torn = actions.len() > 1 && {
+            let mut world = self.world.lock();
+            !world.immediate && world.chance(|odds| odds.torn_commit)
+        };
+        let tear = if is_torn { LONGEST_TEAR } else { Duration::ZERO };
+        let committed = self.call("commit", |world| self.apply(world, actions, tear)).await?;
+        if is_torn && committed == Committed::Applied {
+            // DynamoDB answers only once all of it can be read.
+            self.wait(tear).await;
+        }
+        Ok(committed)
     }
 
     async fn scan_work(&self, after: Option<&str>, limit: usize) -> Result<WorkPage, Outage> {

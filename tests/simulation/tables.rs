@@ -5,6 +5,7 @@ use std::collections::btree_map::Range;
 use std::ops::Bound;
 
 use rhythm::app::ports::{Rows, WorkPage};
+use rhythm::domain::time::Time;
 use rhythm::store::attributes::{Attributes, text};
 use rhythm::store::codec::Stored;
 use rhythm::store::commit::{Action, Guard};
@@ -22,6 +23,8 @@ pub struct Tables {
     pub wakes: BTreeMap<String, Attributes>,
     indexes: BTreeMap<Entry, Attributes>,
     indexed: BTreeMap<Key, Vec<Entry>>,
+    /// What reads still find in place of an item whose transaction has committed, and until when.
+    behind: BTreeMap<Key, (Option<Stored>, Time)>,
 }
 
 pub fn decoded(attributes: &Attributes) -> Stored {
@@ -40,6 +43,34 @@ impl Tables {
             Action::Check { key, guard } => holds(key, Some(*guard)),
             Action::PutWork(_) | Action::PutWake(_) => true,
         })
+    }
+
+    /// Has reads go on finding what is at `key` now, whatever is written there next.
+    pub fn fall_behind(&mut self, key: &Key, until: Time) {
+        self.behind.insert(key.clone(), (self.items.get(key).cloned(), until));
+    }
+
+    /// A write or a condition waits for the transaction before it, after which any read finds that.
+    pub fn catch_up(&mut self, key: &Key) {
+        self.behind.remove(key);
+    }
+
+    /// Runs `read` on the items as a read finds them `now`.
+    pub fn as_read<T>(&mut self, now: Time, read: impl FnOnce(&Tables) -> T) -> T {
+        self.behind.retain(|_, (_, until)| now < *until);
+        self.swap_what_is_behind();
+        let found = read(self);
+        self.swap_what_is_behind();
+        found
+    }
+
+    fn swap_what_is_behind(&mut self) {
+        for (key, (other, _)) in &mut self.behind {
+            *other = match other.take() {
+                Some(stored) => self.items.insert(key.clone(), stored),
+                None => self.items.remove(key),
+            };
+        }
     }
 
     /// Returns its key, which is still to be indexed.
@@ -130,5 +161,14 @@ pub fn scan(table: &BTreeMap<String, Attributes>, after: Option<&str>, limit: us
     WorkPage {
         next: page.last().filter(|_| page.len() == limit).map(|(key, _)| (*key).clone()),
         rows: page.into_iter().map(|(_, row)| row.clone()).collect(),
+    }
+}
+
+/// The item of the records table that an action concerns.
+pub fn key_of(action: &Action) -> Option<Key> {
+    match action {
+        Action::Put { item, .. } => Key::decode(item),
+        Action::Delete { key, .. } | Action::Check { key, .. } => Some(key.clone()),
+        Action::PutWork(_) | Action::PutWake(_) => None,
     }
 }

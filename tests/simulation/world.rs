@@ -77,6 +77,8 @@ pub struct Odds {
     pub hanging: f64,
     /// That a content item is removed or damaged just as it is read.
     pub content_damage: f64,
+    /// That the items of a transaction can be read only one after another, and after its work rows and wakes.
+    pub torn_commit: f64,
 }
 
 impl Odds {
@@ -99,6 +101,7 @@ impl Odds {
             meddling: up_to(0.25),
             hanging: up_to(0.95),
             content_damage: up_to(0.02),
+            torn_commit: up_to(0.5),
         }
     }
 }
@@ -137,7 +140,12 @@ impl Shared {
             rng: Rng::with_seed(seed),
             odds: Odds::default(),
             strain: Strain::default(),
-            policy: Policy::new(&Parameters::default()).unwrap(),
+            policy: Policy::new(&Parameters {
+                sender_identity: "*".into(),
+                shared_senders: "example.com".into(),
+                ..Parameters::default()
+            })
+            .unwrap(),
             tables: Tables::default(),
             queues: Queues::default(),
             monitor: Monitor::default(),

@@ -1,6 +1,6 @@
 //! Keys as they are stored, and the sizes that items can reach.
 
-use rhythm::app::paging::weight;
+use rhythm::app::paging::{Showing, weight};
 use rhythm::contract;
 use rhythm::domain::access::Scope;
 use rhythm::domain::audit::{Action, Audit};
@@ -111,22 +111,28 @@ fn the_fullest_record_still_has_room_for_its_closing_write() {
 fn weight_counts_all_of_the_users_text_and_each_entry_of_a_history() {
     let apart = Placement::Apart(Apart { bytes: 9000, shared: true, keep_until: None });
     let large = Stored::new(with_attempts(delivery(), 2, "busy").into(), Some(apart), 1);
-    assert_eq!(weight(&large), 9000 + 2 * (4 + 32));
+    assert_eq!(weight(&large, Showing::Content), 9000 + 2 * (4 + 32));
 
     let bare = Obligation { cancel_reason: Some("why".into()), ..obligation() };
     let busy = with_notes(with_attempts(bare, 2, "busy"), 3, "packing");
-    assert_eq!(weight(&inline(busy, &json("12345"))), 5 + 3 + 2 * (4 + 32) + 3 * (7 + 32));
+    assert_eq!(
+        weight(&inline(busy, &json("12345")), Showing::Content),
+        5 + 3 + 2 * (4 + 32) + 3 * (7 + 32)
+    );
 }
 
 #[test]
 fn a_page_of_the_worst_text_fits_lambdas_answer_and_a_page_of_ordinary_text_is_full() {
     let content = Content::plain("\u{1}".repeat(65_536));
     let worst = with_attempts(delivery(), 32, &"\u{1}".repeat(512));
-    let count = PAGE_BYTES.div_ceil(weight(&inline(worst.clone(), &content)));
+    let count = PAGE_BYTES.div_ceil(weight(&inline(worst.clone(), &content), Showing::Content));
     let page = vec![contract::Delivery::of(worst, Some(&content), None); count];
     let answer = serde_json::to_string(&serde_json::to_string(&page).unwrap()).unwrap();
     assert!(answer.len() < 6 * 1024 * 1024, "{}", answer.len());
 
     let ordinary = with_attempts(delivery(), 8, "unavailable");
-    assert!(100 * weight(&inline(ordinary, &Content::plain("x".repeat(4096)))) < PAGE_BYTES);
+    assert!(
+        100 * weight(&inline(ordinary, &Content::plain("x".repeat(4096))), Showing::Content)
+            < PAGE_BYTES
+    );
 }

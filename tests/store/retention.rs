@@ -5,6 +5,7 @@ use rhythm::domain::delivery::recover::{Remedy, recover};
 use rhythm::domain::grant::Grants;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::Status;
+use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::store::item::Item;
 
 use crate::domain::deliveries::dismissed;
@@ -39,7 +40,10 @@ fn a_delivery_expires_only_once_it_is_settled_or_dismissed() {
 #[test]
 fn an_obligation_expires_only_once_it_is_closed_with_no_open_finding() {
     let resolved = |it: &Obligation| {
-        it.resolve(&it.open_finding.as_ref().unwrap().id, OPERATOR, &at(2000)).unwrap().0.next
+        it.resolve(&it.open_finding.as_ref().unwrap().id, Leaving::Unfulfilled, OPERATOR, &at(2000))
+            .unwrap()
+            .0
+            .next
     };
     let fulfilled = |it| accepted(it, Status::Fulfilled, 1, 1500).next;
     let (awaiting, failed) = (delivered(&obligation()), abandoned());

@@ -112,6 +112,7 @@ impl Seeder {
             flow: Flow::default(),
             subscription: Default::default(),
             letterhead: Default::default(),
+            has_vetted_sender: false,
             created_at: workspace.created_at,
             updated_at: workspace.created_at,
         }

@@ -1,7 +1,7 @@
 //! `rhythm destinations save`, `change` and `rotate-secret`, any of which may show a secret once.
 
 use anyhow::Result;
-use rhythm::contract::{Destination, NewDestination, Rotation};
+use rhythm::contract::{Destination, Rotation};
 use serde_json::json;
 
 use super::settings::Settings;
@@ -50,23 +50,7 @@ pub struct RotateArgs {
 }
 
 pub async fn save(args: Args, api: &Api, output: Output) -> Result<()> {
-    let given = args.settings.into_changes(None)?;
-    let body = NewDestination {
-        channel: args.channel,
-        url: given.url,
-        token: given.token,
-        channel_id: given.channel_id.flatten(),
-        from: given.from.flatten(),
-        reply_to: given.reply_to,
-        ack_timeout_seconds: given.ack_timeout_seconds.flatten(),
-        max_open_seconds: given.max_open_seconds.flatten(),
-        max_per_minute: given.max_per_minute,
-        hold_seconds: given.hold_seconds,
-        event_types: given.event_types,
-        event_address: given.event_address,
-        headers: given.headers,
-        secret: given.secret,
-    };
+    let body = args.settings.into_changes(Some(args.channel))?;
     print_saved(&api.put(&format!("{PATH}/{}", args.name), body).await?, output)
 }
 

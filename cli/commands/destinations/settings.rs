@@ -1,7 +1,7 @@
 //! The options that `rhythm destinations save` and `change` share, as the fields of a request.
 
 use anyhow::Result;
-use rhythm::contract::{DestinationChanges, HeaderValues};
+use rhythm::contract::{HeaderValues, NewDestination};
 
 use crate::exit::Exit;
 use crate::{input, time};
@@ -101,7 +101,7 @@ fn hold(text: &str) -> Result<Setting, String> {
 }
 
 impl Settings {
-    pub fn into_changes(self, channel: Option<String>) -> Result<DestinationChanges> {
+    pub fn into_changes(self, channel: Option<String>) -> Result<NewDestination> {
         use Clearable::*;
 
         let from_input = self.headers.iter().chain(&self.secret);
@@ -112,7 +112,7 @@ impl Settings {
         let secret = secret.map(|secret| input::text("--secret", &secret)).transpose()?;
         let seconds = |given: Option<u32>| given.map(|seconds| Some(u64::from(seconds)));
         let clear = &self.clear;
-        Ok(DestinationChanges {
+        Ok(NewDestination {
             channel,
             url: self.endpoint.map(Into::into),
             token: self.bot_token.map(Into::into),

@@ -46,7 +46,7 @@ pub async fn erase(args: EraseArgs, context: &Context) -> Result<()> {
         }
         None => ask_for_its_name(id, &api).await?,
     }
-    let body = NewWorkspaceErasure { reason: args.reason };
+    let body = NewWorkspaceErasure { reason: args.reason, abandon_obligations: None };
     let begun = api.post_repeatable(&format!("{WORKSPACES_PATH}/{id}/erase"), body).await?;
     watch(id, &api, context.output).attend(&begun, args.detach).await
 }

@@ -46,14 +46,15 @@ impl Tenant {
             issued.key.context("the new key was not shown")
         };
         let scopes = [Scope::Send, Scope::Read, Scope::Manage].into();
-        let key = issue_key(NewKey { scopes, destination: None }).await?;
+        let key =
+            issue_key(NewKey { scopes, destination: None, emergency: None, reason: None }).await?;
         let (api, receiver) = (Api::new(&stack.api_url, &key)?, Receiver::start().await?);
         let tenant = Self { id: workspace.id, key, api, receiver };
         for destination in [ALERTS, BILLING, CRM, WAREHOUSE] {
             tenant.save_destination(destination, None).await?;
         }
         let (scopes, destination) = ([Scope::Acknowledge].into(), Some(WAREHOUSE.parse()?));
-        let key = issue_key(NewKey { scopes, destination }).await?;
+        let key = issue_key(NewKey { scopes, destination, emergency: None, reason: None }).await?;
         tenant.receiver.settings().warehouse_api = Some(Api::new(&stack.api_url, &key)?);
         Ok(tenant)
     }
@@ -64,9 +65,9 @@ impl Tenant {
         ack_timeout_seconds: Option<u64>,
     ) -> Result<()> {
         let body = NewDestination {
-            channel: "webhook".to_owned(),
+            channel: Some("webhook".to_owned()),
             url: Some(format!("{}/hooks/{name}", self.receiver.url).into()),
-            ack_timeout_seconds,
+            ack_timeout_seconds: ack_timeout_seconds.map(Some),
             hold_seconds: (name == CRM).then_some(Some(CRM_HOLD_SECONDS)),
             ..NewDestination::default()
         };

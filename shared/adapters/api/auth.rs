@@ -8,12 +8,13 @@ use axum::http::request::Parts;
 
 use super::Api;
 use crate::adapters::lambda::http::Claims;
+use crate::app::access::Requirement;
 use crate::app::access::{Hq, Permission, Tenant};
 use crate::contract::Problem;
-use crate::domain::access::{Role, Scope};
 use crate::domain::refusal::{Code, Refusal};
+use crate::domain::staff::Role;
 
-impl<P: Permission<&'static [Scope]>> FromRequestParts<Arc<Api>> for Tenant<P> {
+impl<P: Permission<Requirement>> FromRequestParts<Arc<Api>> for Tenant<P> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Problem> {

@@ -3,10 +3,12 @@
 use strum::VariantNames;
 
 use crate::adapters::channels::settings::channel_named;
+use crate::app::accounts::KeyRequest;
 use crate::app::findings;
 use crate::app::groups::GroupKey;
 use crate::app::history::{AuditCriteria, Criteria};
 use crate::app::recoveries::{Picked, Request};
+use crate::contract::NewKey;
 use crate::contract::{
     AuditFilter, BounceFilter, DeadLetterFilter, DeliveryFilter, FilterState, FindingFilter,
     FindingState, NewRecovery, ObligationFilter, PickedRecord, RecoveryFilter, Search, Timestamp,
@@ -133,6 +135,12 @@ impl RecoveryFilter {
     }
 }
 
+impl From<NewKey> for KeyRequest {
+    fn from(NewKey { scopes, destination, emergency, reason }: NewKey) -> KeyRequest {
+        KeyRequest { scopes, destination, is_emergency: emergency.unwrap_or(false), reason }
+    }
+}
+
 impl TryFrom<NewRecovery> for Request {
     type Error = Refusal;
 
@@ -185,7 +193,7 @@ impl TryFrom<Search> for Sought {
 
     fn try_from(Search { reference, q }: Search) -> Result<Sought, Refusal> {
         match (reference, q) {
-            (Some(typed), None) => Ok(Sought::exactly(typed)),
+            (Some(typed), None) => Ok(Sought::exactly(&typed)),
             (None, Some(typed)) => {
                 check_text("q", typed.trim(), LABEL_BYTES).map(|()| Sought::of(&typed))
             }

@@ -22,7 +22,7 @@ pub use self::hq::{hq_api, list_dead_letters, retry_delivery};
 pub use self::portal::PortalPage;
 use crate::app::Core;
 use crate::contract::Problem;
-use crate::domain::access::Directory;
+use crate::domain::staff::Directory;
 
 pub struct Api {
     pub core: Core,

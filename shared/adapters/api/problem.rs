@@ -28,7 +28,7 @@ impl IntoResponse for Problem {
                 Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
             }
             Some(Code::Unavailable) => Some((header::RETRY_AFTER, HeaderValue::from_static("1"))),
-            _ => None,
+            _ => self.retry_after_seconds.map(|seconds| (header::RETRY_AFTER, seconds.into())),
         };
         let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

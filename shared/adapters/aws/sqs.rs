@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use aws_sdk_sqs::Client;
@@ -32,6 +33,12 @@ impl Sqs {
 
     fn client(&self) -> &Client {
         self.client.get_or_init(|| Client::new(&self.config))
+    }
+
+    async fn hide_in(&self, url: &str, handle: &str, seconds: u32) -> Result<(), Outage> {
+        let request = self.client().change_message_visibility().queue_url(url);
+        let request = request.receipt_handle(handle).visibility_timeout(seconds.cast_signed());
+        request.send().await.map(drop).map_err(|error| outage("SQS ChangeMessageVisibility", error))
     }
 
     fn url(&self, kind: Kind, track: Track) -> Result<&String, Outage> {
@@ -70,9 +77,7 @@ impl Queue for Sqs {
         handle: &str,
         seconds: u32,
     ) -> Result<(), Outage> {
-        let request = self.client().change_message_visibility().queue_url(self.url(kind, track)?);
-        let request = request.receipt_handle(handle).visibility_timeout(seconds.cast_signed());
-        request.send().await.map(drop).map_err(|error| outage("SQS ChangeMessageVisibility", error))
+        self.hide_in(self.url(kind, track)?, handle, seconds).await
     }
 }
 
@@ -85,6 +90,11 @@ pub struct RecoveryQueue {
 impl RecoveryQueue {
     pub fn new(config: &SdkConfig, url: String) -> RecoveryQueue {
         RecoveryQueue { sqs: Sqs::new(config, QueueUrls::new()), url }
+    }
+
+    /// Has a received message come back after `wait`, and not before.
+    pub async fn hide(&self, handle: &str, wait: Duration) -> Result<(), Outage> {
+        self.sqs.hide_in(&self.url, handle, wait.as_secs_f64().ceil() as u32).await
     }
 }
 

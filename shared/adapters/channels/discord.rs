@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::spans::Kind;
+use super::text::Fitter;
 use super::text::{self, CharInText, Dialect};
 use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
 use crate::adapters::retry_after;
-use crate::domain::content::Content;
 use crate::domain::destination::Destination;
 use crate::domain::sending::Cause;
 
@@ -46,29 +46,48 @@ fn escape(character: CharInText, out: &mut String) {
 }
 
 /// Discord refuses the whole message over an embed's URL whose host has no dot, like `grafana`.
-fn embed(link: &str) -> Value {
+fn embed(link: &str, fitter: &mut Fitter) -> Value {
     if url::Url::parse(link).is_ok_and(|url| url.domain().is_some_and(|host| host.contains('.'))) {
         return json!({"title": "Open", "url": link});
     }
-    json!({"title": "Link", "description": DIALECT.fit(link, DESCRIPTION_LIMIT)})
+    json!({"title": "Link", "description": fitter.fit(link, DESCRIPTION_LIMIT)})
 }
 
-fn message(content: &Content) -> Value {
-    let heading = DIALECT.heading(content, TITLE_LIMIT, "**");
-    let text = DIALECT.fit(&content.text, CONTENT_LIMIT - text::utf16_units(&heading));
-    let link = text::link(content).map(|link| embed(&link));
-    json!({
+/// `thread_name` makes it a new post in a forum.
+fn request(envelope: &Envelope, thread_name: Option<String>) -> Option<Request> {
+    let ((_, content), mut fitter) = (envelope.delivery()?, Fitter::new(&DIALECT));
+    let heading = fitter.heading(content, TITLE_LIMIT, "**");
+    let text = fitter.fit(&content.text, CONTENT_LIMIT - text::utf16_units(&heading));
+    let link = text::link(content).map(|link| embed(&link, &mut fitter));
+    let mut message = json!({
         "content": heading + &text,
         "embeds": Vec::from_iter(link),
         "allowed_mentions": {"parse": []},
-    })
+    });
+    if let Some(name) = thread_name {
+        message["thread_name"] = name.into();
+    }
+
+    // Without `wait`, Discord answers 204 even when it does not save the message.
+    let url = in_version_10(&envelope.url_with("wait", "true")?)?;
+    let headers = [("user-agent".into(), USER_AGENT.to_owned())].into();
+    Some(Request::Post(Post {
+        url,
+        headers,
+        body: message.to_string(),
+        is_truncated: fitter.has_cut,
+    }))
 }
 
-fn request(envelope: &Envelope, message: &Value) -> Option<Request> {
-    // Without `wait`, Discord answers 204 even when it does not save the message.
-    let url = envelope.url_with("wait", "true")?;
-    let headers = [("user-agent".into(), USER_AGENT.to_owned())].into();
-    Some(Request::Post(Post { url, headers, body: message.to_string() }))
+/// The URL that Discord gives out names no version, and so gets one whose waits are in milliseconds.
+fn in_version_10(given: &str) -> Option<String> {
+    let mut url = url::Url::parse(given).ok()?;
+    if let Some((api, hook)) = url.path().split_once("/webhooks/")
+        && (api == "/api" || api.starts_with("/api/v"))
+    {
+        url.set_path(&format!("/api/v10/webhooks/{hook}"));
+    }
+    Some(url.into())
 }
 
 pub struct Discord;
@@ -79,8 +98,7 @@ impl Channel for Discord {
     }
 
     fn render(&self, envelope: &Envelope) -> Option<Request> {
-        let (_, content) = envelope.delivery()?;
-        request(envelope, &message(content))
+        request(envelope, None)
     }
 
     /// A forum needs a name for the new post and other channels refuse one. Their URLs look alike.
@@ -89,9 +107,7 @@ impl Channel for Discord {
             return None;
         }
         let (_, content) = envelope.delivery()?;
-        let mut post = message(content);
-        post["thread_name"] = text::subject(content, &THREAD_NAME, THREAD_NAME_LIMIT).into();
-        request(envelope, &post)
+        request(envelope, Some(Fitter::new(&THREAD_NAME).subject(content, THREAD_NAME_LIMIT)))
     }
 
     fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
@@ -100,6 +116,10 @@ impl Channel for Discord {
             (Verdict::Permanent(_), Some(INVALID_TOKEN)) => Verdict::Permanent(Cause::Unauthorized),
             (verdict, _) => verdict,
         }
+    }
+
+    fn message_id(&self, reply: &Reply) -> Option<String> {
+        reply.json()["id"].as_str().map(str::to_owned)
     }
 
     fn wait_in_body(&self, reply: &Reply) -> Option<Duration> {

@@ -5,6 +5,7 @@ use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use super::settings::{Fields, UrlUse};
 use super::spans::{Kind, spans};
+use super::text::Fitter;
 use super::text::{self, BREAK, CharInText, Dialect};
 use super::{Channel, Email, Envelope, Reply, Request, Verdict, by_status};
 use crate::domain::address::{NamedAddress, mailbox};
@@ -79,6 +80,16 @@ fn unsubscribe_headers(content: &Content) -> Vec<(&'static str, String)> {
     ]
 }
 
+/// SES lists the addresses that it has not verified, and only in its sandbox must a recipient be.
+fn lacks_only_the_recipient(message: &str, to: &Destination) -> bool {
+    let Some((_, listed)) = message.split_once("not verified") else { return false };
+    let mut addresses =
+        listed.split([' ', ',', '<', '>']).filter(|word| word.contains('@')).peekable();
+    let is_the_sender =
+        |address: &str| to.from.as_deref().is_some_and(|from| from.eq_ignore_ascii_case(address));
+    addresses.peek().is_some() && !addresses.any(is_the_sender)
+}
+
 pub struct Ses;
 
 impl Channel for Ses {
@@ -98,6 +109,7 @@ impl Channel for Ses {
             html += &format!("<p>{}</p>", anchor(&link));
             text += &format!("\n\n{link}");
         }
+        let mut fitter = Fitter::new(&SUBJECT);
         Some(Request::Email(Email {
             from: in_a_header(&envelope.to.sender()?),
             reply_to: envelope.to.letterhead.reply_to.as_ref().map(in_a_header),
@@ -105,31 +117,49 @@ impl Channel for Ses {
             workspace: delivery.workspace.clone(),
             delivery: delivery.id.clone(),
             to: mailbox("address", delivery.address.as_deref()?).ok()?,
-            subject: text::subject(content, &SUBJECT, SUBJECT_BYTES),
+            subject: fitter.subject(content, SUBJECT_BYTES),
+            is_truncated: fitter.has_cut,
             text,
             html: content.mail.html.clone().unwrap_or(html),
         }))
     }
 
-    /// SES gives 400 for most errors, so their codes decide.
-    fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
+    /// SES gives 400 for most errors, so their codes decide. What is wrong with our own account or
+    /// stack is transient, since HQ can mend it and the tenant cannot.
+    fn classify(&self, to: &Destination, reply: &Reply) -> Verdict {
+        use Verdict::{Delivered, Permanent, Transient};
         let (code, message) = reply.body.split_once(':').unwrap_or_default();
-        match (by_status(reply.status), code) {
-            (Verdict::Delivered, _) => Verdict::Delivered,
-            (_, "TooManyRequestsException" | "LimitExceededException") => {
-                Verdict::Transient(Cause::RateLimited)
+        let message = message.to_ascii_lowercase();
+        match (by_status(reply.status), code.trim_end_matches("Exception")) {
+            (Delivered, _) => Delivered,
+            _ if message.contains("daily") && message.contains("quota") => {
+                Transient(Cause::SesQuota)
             }
-            (_, "SendingPausedException") => Verdict::Transient(Cause::SendingPaused),
-            (_, "AccountSuspendedException") => Verdict::Permanent(Cause::SendingPaused),
-            (_, "MailFromDomainNotVerifiedException") => {
-                Verdict::Permanent(Cause::SenderUnverified)
+            (_, "TooManyRequests" | "LimitExceeded" | "Throttling") => {
+                Transient(Cause::RateLimited)
+            }
+            (_, "SendingPaused" | "AccountSuspended") => Transient(Cause::SendingPaused),
+            (_, "MessageRejected")
+                if message.contains("sending suspended") || message.contains("sending paused") =>
+            {
+                Transient(Cause::SendingPaused)
+            }
+            (_, "MessageRejected") if lacks_only_the_recipient(&message, to) => {
+                Transient(Cause::SesSandbox)
             }
             (_, "MessageRejected") if message.contains("not verified") => {
-                Verdict::Permanent(Cause::SenderUnverified)
+                Permanent(Cause::SenderUnverified)
             }
-            // Our own role is at fault, which the platform can mend and the tenant cannot.
-            (Verdict::Permanent(Cause::Unauthorized), _) => Verdict::Transient(Cause::Unauthorized),
+            (_, "MailFromDomainNotVerified") => Permanent(Cause::SenderUnverified),
+            (Permanent(Cause::Unauthorized | Cause::NotFound), _) => Transient(Cause::SesSetup),
+            (Permanent(_), _) if message.contains("configuration set") => {
+                Transient(Cause::SesSetup)
+            }
             (verdict, _) => verdict,
         }
+    }
+
+    fn message_id(&self, reply: &Reply) -> Option<String> {
+        Some(reply.body.clone())
     }
 }

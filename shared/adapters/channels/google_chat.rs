@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::spans::Kind;
+use super::text::Fitter;
 use super::text::{self, CharInText, Dialect};
 use super::{Channel, Envelope, Reply, Request, Verdict, by_status};
 use crate::domain::destination::Destination;
@@ -39,18 +40,24 @@ impl Channel for GoogleChat {
 
     fn render(&self, envelope: &Envelope) -> Option<Request> {
         let (delivery, content) = envelope.delivery()?;
-        let heading = DIALECT.heading(content, TITLE_BYTES, "*");
+        let mut fitter = Fitter::new(&DIALECT);
+        let heading = fitter.heading(content, TITLE_BYTES, "*");
         // The link sits in the text, where `](` could give it a false label.
         let link = text::link(content).map(|link| format!("\n{}", link.replace("](", "]%28")));
         let link = link.unwrap_or_default();
         let room = TEXT_BYTES.saturating_sub(text::json_bytes(&heading) + text::json_bytes(&link));
-        let text = heading + &DIALECT.fit(&content.text, room) + &link;
+        let text = heading + &fitter.fit(&content.text, room) + &link;
         // The Chat API drops a repeat of a request id. Webhooks may too, but nothing relies on it.
-        let url = envelope.url_with("requestId", delivery.id.as_ref())?;
-        Some(Request::json(url, &json!({"text": text})))
+        let url = envelope.url_with("requestId", delivery.original().id.as_ref())?;
+        Some(Request::json(url, &json!({"text": text}), fitter.has_cut))
     }
 
     fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
         by_status(reply.status)
+    }
+
+    /// Its whole name begins with the space's, which is part of the secret URL.
+    fn message_id(&self, reply: &Reply) -> Option<String> {
+        Some(reply.json()["name"].as_str()?.rsplit('/').next()?.to_owned())
     }
 }

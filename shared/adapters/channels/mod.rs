@@ -56,6 +56,11 @@ pub trait Channel: Sync {
 
     fn classify(&self, to: &Destination, reply: &Reply) -> Verdict;
 
+    /// What the provider calls a message that it has taken, by which its staff or its logs can find that.
+    fn message_id(&self, _reply: &Reply) -> Option<String> {
+        None
+    }
+
     /// A wait that the provider asks for in its reply's body.
     fn wait_in_body(&self, _reply: &Reply) -> Option<Duration> {
         None
@@ -110,8 +115,20 @@ pub enum Request {
 }
 
 impl Request {
-    fn json(url: impl Into<String>, body: &serde_json::Value) -> Request {
-        Request::Post(Post { url: url.into(), headers: HashMap::new(), body: body.to_string() })
+    fn json(url: impl Into<String>, body: &serde_json::Value, is_truncated: bool) -> Request {
+        Request::Post(Post {
+            url: url.into(),
+            headers: HashMap::new(),
+            body: body.to_string(),
+            is_truncated,
+        })
+    }
+
+    /// Whether it has less than the whole text or title.
+    pub fn is_truncated(&self) -> bool {
+        let (Request::Post(Post { is_truncated, .. }) | Request::Email(Email { is_truncated, .. })) =
+            self;
+        *is_truncated
     }
 }
 
@@ -120,6 +137,7 @@ pub struct Post {
     pub url: String,
     pub headers: HashMap<String, String>,
     pub body: String,
+    pub is_truncated: bool,
 }
 
 pub struct Email {
@@ -134,6 +152,7 @@ pub struct Email {
     pub subject: String,
     pub text: String,
     pub html: String,
+    pub is_truncated: bool,
 }
 
 #[derive(Debug)]

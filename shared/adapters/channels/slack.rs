@@ -4,6 +4,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::settings::{Fields, UrlUse};
+use super::text::Fitter;
 use super::text::{self, BREAK, CharInText, Dialect};
 use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
 use crate::domain::content::Content;
@@ -13,6 +14,8 @@ use crate::domain::sending::Cause;
 const POST_MESSAGE: &str = "https://slack.com/api/chat.postMessage";
 const HEADER_LIMIT: usize = 150;
 const SECTION_LIMIT: usize = 3000;
+/// Slack refuses a message whose blocks have much over 12,000 characters, with its header and link.
+const TEXT_LIMIT: usize = 10_000;
 
 const DIALECT: Dialect = Dialect { escape, measure: text::utf16_units };
 
@@ -54,17 +57,24 @@ impl Channel for Slack {
         let (_, content) = envelope.delivery()?;
         let Some(channel) = &envelope.to.channel_id else {
             let url = envelope.url()?;
-            let body = if starts_workflow(url) { variables(content) } else { message(content) };
-            return Some(Request::json(url, &body));
+            let (body, is_truncated) =
+                if starts_workflow(url) { variables(content) } else { message(content) };
+            return Some(Request::json(url, &body, is_truncated));
         };
-        let mut body = message(content);
+
+        let (mut body, is_truncated) = message(content);
         body["channel"] = channel.as_str().into();
         let token = envelope.secrets.token.as_ref()?.expose_secret();
         Some(Request::Post(Post {
             url: envelope.url().unwrap_or(POST_MESSAGE).to_owned(),
             headers: [("authorization".into(), format!("Bearer {token}"))].into(),
             body: body.to_string(),
+            is_truncated,
         }))
+    }
+
+    fn message_id(&self, reply: &Reply) -> Option<String> {
+        reply.json()["ts"].as_str().map(str::to_owned)
     }
 
     fn classify(&self, to: &Destination, reply: &Reply) -> Verdict {
@@ -95,45 +105,72 @@ fn starts_workflow(url: &str) -> bool {
 }
 
 /// A workflow reads no blocks, only the flat variables that it declares. Most declare just `text`.
-fn variables(content: &Content) -> Value {
-    let title = text::title(content).map(|title| VARIABLE.fit(&title, HEADER_LIMIT));
+fn variables(content: &Content) -> (Value, bool) {
+    let mut fitter = Fitter::new(&VARIABLE);
+    let title = text::title(content).map(|title| fitter.fit(&title, HEADER_LIMIT));
     let link = text::link(content).map(|link| link.replace("](", "]%28"));
-    let lines = [title.clone(), Some(VARIABLE.fit(&content.text, SECTION_LIMIT)), link.clone()];
-    json!({
+    let lines = [title.clone(), Some(fitter.fit(&content.text, SECTION_LIMIT)), link.clone()];
+    let variables = json!({
         "text": lines.into_iter().flatten().collect::<Vec<_>>().join("\n"),
         "title": title.unwrap_or_default(),
         "link": link.unwrap_or_default(),
-    })
+    });
+    (variables, fitter.has_cut)
 }
 
-fn message(content: &Content) -> Value {
-    let plain = |text: &str, limit| json!({"type": "plain_text", "text": DIALECT.fit(text, limit), "emoji": false});
+/// The message, and whether anything had to be cut.
+fn message(content: &Content) -> (Value, bool) {
+    let mut fitter = Fitter::new(&DIALECT);
+    let plain = |fitted: &str| json!({"type": "plain_text", "text": fitted, "emoji": false});
     let header = text::title(content)
-        .map(|title| json!({"type": "header", "text": plain(&title, HEADER_LIMIT)}));
+        .map(|title| json!({"type": "header", "text": plain(&fitter.fit(&title, HEADER_LIMIT))}));
     let section = |text: Value| json!({"type": "section", "text": text});
     let link = text::link(content).map(|link| {
         // A bar would start a label, behind which the address could hide.
         let live = format!("<{}>", link.replace('&', "&amp;").replace('|', "%7C"));
         if live.len() > SECTION_LIMIT {
-            return section(plain(&link, SECTION_LIMIT));
+            return section(plain(&fitter.fit(&link, SECTION_LIMIT)));
         }
         section(json!({"type": "mrkdwn", "text": live, "verbatim": true}))
     });
-    let blocks =
-        header.into_iter().chain([section(plain(&content.text, SECTION_LIMIT))]).chain(link);
-    json!({
-        // What a push notification shows.
-        "text": DIALECT.fit(&content.text, SECTION_LIMIT),
-        "mrkdwn": false,
-        "unfurl_links": false,
-        "blocks": blocks.collect::<Vec<_>>(),
-    })
+    let text = fitter.fit(&content.text, TEXT_LIMIT);
+    let sections = sections(&text).into_iter().map(|part| section(plain(part)));
+    let blocks: Vec<_> = header.into_iter().chain(sections).chain(link).collect();
+    // `text` is what a push notification shows, and all that a server which reads no blocks does.
+    (
+        json!({"text": text, "mrkdwn": false, "unfurl_links": false, "blocks": blocks}),
+        fitter.has_cut,
+    )
+}
+
+/// Divides escaped text between lines if it can, or else between words, and never inside an entity.
+fn sections(mut rest: &str) -> Vec<&str> {
+    let mut sections = Vec::new();
+    while text::utf16_units(rest) > SECTION_LIMIT {
+        let mut units = 0;
+        let overflow = rest.find(|character: char| {
+            units += character.len_utf16();
+            units > SECTION_LIMIT
+        });
+        let room = &rest[..overflow.unwrap_or(rest.len())];
+        let after =
+            |separator| room.rfind(separator).map(|at| at + 1).filter(|end| *end > room.len() / 2);
+        let open_entity = room.rfind('&').filter(|at| !room[*at..].contains(';'));
+        let section;
+        (section, rest) =
+            rest.split_at(after('\n').or(after(' ')).or(open_entity).unwrap_or(room.len()));
+        sections.push(section);
+    }
+    sections.push(rest);
+    // Slack refuses a section that shows nothing.
+    sections.retain(|section| !section.trim().is_empty());
+    sections
 }
 
 fn error_verdict(error: &str) -> Option<Verdict> {
     use Verdict::{Permanent, Transient, Unknown};
     Some(match error {
-        "rate_limited" | "ratelimited" => Transient(Cause::RateLimited),
+        "rate_limited" | "ratelimited" | "message_limit_exceeded" => Transient(Cause::RateLimited),
         "service_unavailable" | "request_timeout" => Transient(Cause::Unavailable),
         // The workspace is on its way into an Enterprise organization.
         "team_added_to_org" | "org_login_required" | "migration_in_progress" => {

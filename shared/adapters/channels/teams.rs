@@ -3,16 +3,24 @@
 use serde_json::json;
 
 use super::spans::Kind;
+use super::text::Fitter;
 use super::text::{self, BREAK, CharInText, Dialect};
 use super::{Channel, Envelope, Reply, Request, Verdict, by_status};
 use crate::domain::destination::Destination;
 use crate::domain::sending::Cause;
 
-/// With the longest link and the card around them, these stay under the message's 28 KB.
+/// With the longest link and the card around them, these come to 21,000 bytes. The limit is 28,672,
+/// but Teams has counted a card of 24,453 bytes as 28,897, and refuses it only after it has answered 202.
 const TITLE_BYTES: usize = 1500;
-const TEXT_BYTES: usize = 20_000;
+const TEXT_BYTES: usize = 17_000;
 
-const DIALECT: Dialect = Dialect { escape, measure: text::json_bytes };
+const DIALECT: Dialect = Dialect { escape, measure };
+
+/// Teams keeps a card as a string inside its own JSON, where each escape is escaped again.
+fn measure(text: &str) -> usize {
+    text::json_bytes(text)
+        + 2 * text.matches(|it: char| it == '"' || it == '\\' || it.is_control()).count()
+}
 
 /// A text run reads no Markdown, but a card still expands `{{DATE(…)}}` and `<at>`.
 fn escape(character: CharInText, out: &mut String) {
@@ -48,9 +56,9 @@ impl Channel for Teams {
 
     fn render(&self, envelope: &Envelope) -> Option<Request> {
         let (_, content) = envelope.delivery()?;
-        let block = |text: &str, limit, weight: &str| {
-            let run =
-                json!({"type": "TextRun", "text": DIALECT.fit(text, limit), "weight": weight});
+        let mut fitter = Fitter::new(&DIALECT);
+        let mut block = |text: &str, limit, weight: &str| {
+            let run = json!({"type": "TextRun", "text": fitter.fit(text, limit), "weight": weight});
             json!({"type": "RichTextBlock", "inlines": [run]})
         };
         let title = text::title(content).map(|title| block(&title, TITLE_BYTES, "Bolder"));
@@ -70,6 +78,7 @@ impl Channel for Teams {
         Some(Request::json(
             envelope.url()?,
             &json!({"type": "message", "attachments": [attachment]}),
+            fitter.has_cut,
         ))
     }
 

@@ -73,9 +73,49 @@ pub struct Dialect {
     pub measure: fn(&str) -> usize,
 }
 
-impl Dialect {
+/// Fits the parts of one message, and remembers whether its reader will miss anything.
+pub struct Fitter {
+    dialect: &'static Dialect,
+    pub has_cut: bool,
+}
+
+impl Fitter {
+    pub fn new(dialect: &'static Dialect) -> Fitter {
+        Fitter { dialect, has_cut: false }
+    }
+
     /// `text` escaped and within `limit`, ending in an ellipsis if it was cut.
-    pub fn fit(&self, text: &str, limit: usize) -> String {
+    pub fn fit(&mut self, text: &str, limit: usize) -> String {
+        let (fitted, was_cut) = self.dialect.fit(text, limit);
+        self.has_cut |= was_cut;
+        fitted
+    }
+
+    /// The title's line, between `bold` marks unless they could run into a URL. Empty without one.
+    pub fn heading(&mut self, content: &Content, limit: usize, bold: &str) -> String {
+        let Some(title) = title(content) else { return String::new() };
+        let has_url =
+            spans(&title).iter().any(|(kind, _)| matches!(kind, Kind::WebUrl | Kind::OtherUrl));
+        let bold = if has_url { "" } else { bold };
+        format!("{bold}{}{bold}\n", self.fit(&title, limit))
+    }
+
+    /// The title, or else the text's first line, for a provider that needs every message named.
+    pub fn subject(&mut self, content: &Content, limit: usize) -> String {
+        let fitted = match title(content) {
+            Some(title) => Some(self.fit(&title, limit)),
+            // The text has all of that line, so cutting it here loses nothing.
+            None => {
+                content.text.lines().find_map(one_line).map(|line| self.dialect.fit(&line, limit).0)
+            }
+        };
+        fitted.filter(|line| line != ELLIPSIS).unwrap_or_else(|| "Notification".into())
+    }
+}
+
+impl Dialect {
+    /// `text` escaped and within `limit`, and whether it had to be cut.
+    fn fit(&self, text: &str, limit: usize) -> (String, bool) {
         let (mut out, mut used) = (String::new(), 0);
         let (mut cut_at, mut ending) = (0, ELLIPSIS);
         // A provider's link runs to the next space, and would take in whatever we add before that.
@@ -98,7 +138,7 @@ impl Dialect {
                 used += (self.measure)(&out[written_at..]);
                 if used > limit {
                     out.truncate(cut_at);
-                    return out + ending;
+                    return (out + ending, true);
                 }
                 let ellipsis = if touches_url { ELLIPSIS_AFTER_URL } else { ELLIPSIS };
                 let splits_nothing = within == Kind::Prose || end == span.end;
@@ -110,16 +150,7 @@ impl Dialect {
                 }
             }
         }
-        out
-    }
-
-    /// The title's line, between `bold` marks unless they could run into a URL. Empty without one.
-    pub fn heading(&self, content: &Content, limit: usize, bold: &str) -> String {
-        let Some(title) = title(content) else { return String::new() };
-        let has_url =
-            spans(&title).iter().any(|(kind, _)| matches!(kind, Kind::WebUrl | Kind::OtherUrl));
-        let bold = if has_url { "" } else { bold };
-        format!("{bold}{}{bold}\n", self.fit(&title, limit))
+        (out, false)
     }
 }
 
@@ -145,13 +176,6 @@ pub fn json_bytes(text: &str) -> usize {
 
 pub fn title(content: &Content) -> Option<String> {
     one_line(content.title.as_deref()?)
-}
-
-/// The title, or else the text's first line, for a provider that needs every message named.
-pub fn subject(content: &Content, dialect: &Dialect, limit: usize) -> String {
-    let line = title(content).or_else(|| content.text.lines().find_map(one_line));
-    let fitted = line.map(|line| dialect.fit(&line, limit));
-    fitted.filter(|line| line != ELLIPSIS).unwrap_or_else(|| "Notification".into())
 }
 
 /// The link in its parsed form, which holds no space, quotation mark or angle bracket.

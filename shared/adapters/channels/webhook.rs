@@ -9,13 +9,14 @@ use crate::contract::{
     CancellationData, EventWebhook, NotificationData, ObligationData, Timestamp, Webhook as Body,
 };
 use crate::domain::content::Json;
+use crate::domain::delivery::Original;
 use crate::domain::destination::Destination;
 use crate::domain::headers;
 use crate::domain::outgoing::Outgoing;
 use crate::domain::sending::Cause;
 
 /// The `webhook-id` and the event. An obligation's id changes with each dispatch, or a receiver
-/// that drops repeats would never answer a redispatch.
+/// that drops repeats would never answer a redispatch. A resent copy keeps its id, so that it is dropped.
 fn event(outgoing: Outgoing<'_>) -> (String, Body<'_>) {
     match outgoing {
         Outgoing::Obligation(it, payload) => {
@@ -29,7 +30,8 @@ fn event(outgoing: Outgoing<'_>) -> (String, Body<'_>) {
             (format!("{}_{}", it.id, it.transit.dispatch), body)
         }
         Outgoing::Delivery(it, content) => {
-            let (timestamp, reference) = (Timestamp(it.created_at), it.reference.as_deref());
+            let Original { id, created_at } = it.original();
+            let (timestamp, reference) = (Timestamp(created_at), it.reference.as_deref());
             let body = match (it.cancels.clone(), &it.event_type) {
                 (Some(id), _) => {
                     Body::Cancellation { timestamp, data: CancellationData { id, reference } }
@@ -40,7 +42,7 @@ fn event(outgoing: Outgoing<'_>) -> (String, Body<'_>) {
                 }
                 (None, None) => {
                     let data = NotificationData {
-                        id: it.id.notification(),
+                        id: id.notification(),
                         title: content.title.as_deref(),
                         text: &content.text,
                         link: content.link.as_deref(),
@@ -50,7 +52,7 @@ fn event(outgoing: Outgoing<'_>) -> (String, Body<'_>) {
                     Body::Notification { timestamp, data }
                 }
             };
-            (it.id.to_string(), body)
+            (id.to_string(), body)
         }
     }
 }
@@ -80,7 +82,12 @@ impl Channel for Webhook {
         let theirs = envelope.secrets.headers.iter().flat_map(headers::pairs);
         let headers = theirs.map(|(name, value)| (name, value.to_owned())).chain(ours);
         let headers = headers.map(|(name, value)| (name.to_owned(), value)).collect();
-        Some(Request::Post(Post { url: envelope.url()?.to_owned(), headers, body }))
+        Some(Request::Post(Post {
+            url: envelope.url()?.to_owned(),
+            headers,
+            body,
+            is_truncated: false,
+        }))
     }
 
     /// Only 410 means "stop". Any other 4xx may be a receiver in the middle of a bad deploy.

@@ -25,6 +25,7 @@ pub fn sign_in_from_environment() -> SignInSettings {
         authorize_url: optional("CONSOLE_AUTHORIZE_URL"),
         token_url: optional("CONSOLE_TOKEN_URL"),
         logout_url: optional("CONSOLE_LOGOUT_URL"),
+        revocation_url: optional("CONSOLE_REVOCATION_URL"),
         issuer: optional("CONSOLE_ISSUER"),
     }
 }

@@ -41,6 +41,7 @@ struct Event {
     mail: Mail,
     bounce: Option<Bounce>,
     complaint: Option<Complaint>,
+    reject: Option<Reject>,
 }
 
 #[derive(Deserialize)]
@@ -59,9 +60,11 @@ struct Bounce {
     bounced_recipients: Vec<BouncedRecipient>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct BouncedRecipient {
+    action: Option<String>,
+    status: Option<String>,
     diagnostic_code: Option<String>,
 }
 
@@ -69,24 +72,67 @@ struct BouncedRecipient {
 #[serde(rename_all = "camelCase")]
 struct Complaint {
     complaint_feedback_type: Option<String>,
+    /// Set if SES never sent the mail, and names the list that stopped it.
+    complaint_sub_type: Option<String>,
+}
+
+/// SES took the mail and then would not send it, as when it finds a virus.
+#[derive(Deserialize)]
+struct Reject {
+    reason: Option<String>,
+}
+
+/// What a report means for us, and what it said. `None` if nothing is amiss.
+type Meaning = Option<(BounceKind, Option<String>)>;
+
+impl Bounce {
+    fn meaning(self) -> Meaning {
+        /// RFC 3463's and RFC 7505's codes for a mailbox or a domain that does not exist or takes no mail.
+        const NO_SUCH_ADDRESS: [&str; 6] = ["5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.4.4"];
+        let BouncedRecipient { action, status, diagnostic_code } =
+            self.bounced_recipients.into_iter().next().unwrap_or_default();
+        let mut codes = status
+            .iter()
+            .chain(&diagnostic_code)
+            .flat_map(|it| it.split([' ', '-', ';', '#', '(', ')']));
+        let has_no_such_address = codes.any(|code| NO_SUCH_ADDRESS.contains(&code));
+        // SES reports an out-of-office reply as a bounce for which no mail server gave a reason.
+        let is_auto_reply = self.bounce_type == "Transient"
+            && self.bounce_sub_type.as_deref() == Some("General")
+            && (status.is_none() && diagnostic_code.is_none() && action.is_none());
+        let is_still_on_its_way = action.is_some_and(|it| !it.eq_ignore_ascii_case("failed"));
+
+        let kind = if self.bounce_type == "Permanent" || has_no_such_address {
+            BounceKind::Hard
+        } else if is_auto_reply || is_still_on_its_way {
+            return None;
+        } else {
+            BounceKind::Soft
+        };
+        Some((kind, diagnostic_code.or(self.bounce_sub_type)))
+    }
+}
+
+impl Complaint {
+    /// Only a reader's own report counts against a workspace.
+    fn meaning(self) -> Meaning {
+        match (self.complaint_sub_type, self.complaint_feedback_type.as_deref()) {
+            (Some(list), _) => Some((BounceKind::Hard, Some(list))),
+            // The first takes a complaint back, and the second is a server's report about DKIM or SPF.
+            (None, Some("not-spam" | "auth-failure")) => None,
+            (None, _) => Some((BounceKind::Complaint, self.complaint_feedback_type)),
+        }
+    }
 }
 
 fn feedback(body: &str) -> Option<Feedback> {
-    let Event { mail: Mail { destination: [recipient], tags }, bounce, complaint } =
+    let Event { mail: Mail { destination: [recipient], tags }, bounce, complaint, reject } =
         serde_json::from_str(body).ok()?;
-    let (kind, detail) = match (bounce, complaint) {
-        (Some(bounce), _) => {
-            let kind =
-                if bounce.bounce_type == "Permanent" { BounceKind::Hard } else { BounceKind::Soft };
-            let said = bounce.bounced_recipients.into_iter().find_map(|it| it.diagnostic_code);
-            (kind, said.or(bounce.bounce_sub_type))
-        }
-        // Such a report takes a complaint back.
-        (None, Some(it)) if it.complaint_feedback_type.as_deref() == Some("not-spam") => {
-            return None;
-        }
-        (None, Some(complaint)) => (BounceKind::Complaint, complaint.complaint_feedback_type),
-        (None, None) => return None,
+    let (kind, detail) = match (bounce, complaint, reject) {
+        (Some(bounce), ..) => bounce.meaning()?,
+        (_, Some(complaint), _) => complaint.meaning()?,
+        (.., Some(reject)) => (BounceKind::Soft, reject.reason),
+        (None, None, None) => return None,
     };
     let tag = |name| tags.get(name)?.first();
     Some(Feedback {

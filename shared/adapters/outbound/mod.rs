@@ -1,6 +1,7 @@
 //! One attempt to reach a destination: open its secrets, render, send, and read the reply.
 
 pub mod http;
+pub mod redaction;
 pub mod ses;
 
 use std::sync::Arc;
@@ -8,21 +9,17 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use futures::future::try_join_all;
-use secrecy::ExposeSecret;
 
 use self::http::{Http, NoReply};
+use self::redaction::redacted;
 use self::ses::Mailer;
 use super::aws::kms::Opener;
 use super::channels::{self, Envelope, Opened, Reply, Request, Verdict};
 use super::retry_after;
 use crate::app::ports::{Host, Outage, Sender};
 use crate::domain::destination::Destination;
-use crate::domain::headers;
 use crate::domain::outgoing::Outgoing;
 use crate::domain::sending::{Cause, Outcome, Report};
-
-/// A shorter piece of a URL is a word like `hooks`, whose removal would only garble a reply.
-const SHORTEST_SECRET: usize = 8;
 
 const CHANGED: Verdict = Verdict::Permanent(Cause::DestinationChanged);
 const NO_SECRETS: Verdict = Verdict::Transient(Cause::SecretUnavailable);
@@ -69,7 +66,9 @@ impl Outbound {
         let channel =
             channels::named(&to.channel).ok_or(Verdict::Transient(Cause::DestinationChanged))?;
         let envelope = Envelope { to, secrets: &secrets, outgoing, now: self.host.now() };
-        let mut answer = self.exchange(channel.render(&envelope).ok_or(CHANGED)?, deadline).await;
+        let request = channel.render(&envelope).ok_or(CHANGED)?;
+        let is_truncated = request.is_truncated();
+        let mut answer = self.exchange(request, deadline).await;
         if let Ok(refusal) = &answer
             && let Some(request) = channel.render_again(&envelope, refusal)
         {
@@ -85,11 +84,16 @@ impl Outbound {
 
         let asked =
             reply.retry_after.as_deref().and_then(|it| retry_after::parse(it, self.host.now()));
+        let verdict = channel.classify(to, &reply);
+        let provider_id = channel.message_id(&reply).filter(|_| verdict == Verdict::Delivered);
+        let stored = |text: &str| Some(redacted(text, &secrets)).filter(|text| !text.is_empty());
         Ok(Report {
             status: Some(reply.status),
             retry_after: asked.max(channel.wait_in_body(&reply)),
-            reply: Some(redacted(&reply.body, &secrets)).filter(|text| !text.is_empty()),
-            ..report_of(channel.classify(to, &reply))
+            reply: stored(&reply.body),
+            provider_id: provider_id.as_deref().and_then(stored),
+            is_truncated,
+            ..report_of(verdict)
         })
     }
 
@@ -122,21 +126,4 @@ fn report_of(verdict: Verdict) -> Report {
         Verdict::Permanent(cause) => Report::failed(Outcome::Permanent, cause),
         Verdict::Unknown(cause) => Report::failed(Outcome::Unknown, cause),
     }
-}
-
-/// The reply without our secrets: an error page will often quote the path that it was asked for.
-pub fn redacted(reply: &str, secrets: &Opened) -> String {
-    let whole = secrets.url.iter().chain(&secrets.token).chain(&secrets.signing);
-    let mut pieces: Vec<&str> = whole.map(ExposeSecret::expose_secret).collect();
-    if let Some(url) = &secrets.url {
-        let parts = url.expose_secret().split(['/', '?', '&', '=', ':', '@', '%']);
-        pieces.extend(parts.filter(|part| part.len() >= SHORTEST_SECRET));
-    }
-    // A refusal may quote a bearer token with or without its scheme.
-    for (_, value) in secrets.headers.iter().flat_map(headers::pairs) {
-        let parts = std::iter::once(value).chain(value.split([' ', ',', ';']));
-        pieces.extend(parts.filter(|part| part.len() >= SHORTEST_SECRET));
-    }
-    let text = reply.trim().to_owned();
-    pieces.into_iter().fold(text, |text, secret| text.replace(secret, "[secret]"))
 }

@@ -5,6 +5,7 @@
 
 mod lane;
 mod mail;
+mod second_look;
 mod send;
 
 use std::collections::BTreeMap;
@@ -113,29 +114,56 @@ impl Consumer {
         deadline: Time,
     ) -> Vec<Disposition> {
         let batch: Vec<_> = batch.iter().enumerate().map(Received::parse::<T>).collect();
-        let loaded = self.load::<T>(&batch, deadline).await;
+        let batch = Vec::from_iter(&batch);
+        let loaded = self.load::<T>(&batch, deadline).await.map_err(Error::from);
+        let is_doubted =
+            |it: &&Received| loaded.as_ref().is_ok_and(|loaded| it.doubted::<T>(loaded).is_some());
+        let (doubted, ready): (Vec<_>, Vec<_>) = batch.iter().copied().partition(is_doubted);
+
+        let after_second_look = async {
+            if doubted.is_empty() {
+                return Vec::new();
+            }
+            self.handle_all::<T>(
+                &doubted,
+                &self.look_again::<T>(&doubted, deadline).await,
+                deadline,
+            )
+            .await
+        };
+        let (first, second) =
+            join(self.handle_all::<T>(&ready, &loaded, deadline), after_second_look).await;
+        let in_order: BTreeMap<usize, Disposition> = first.into_iter().chain(second).collect();
+        in_order.into_values().collect()
+    }
+
+    /// Returns each message's position in the batch, and what is to become of it.
+    async fn handle_all<T: Record + AsOutgoing>(
+        &self,
+        messages: &[&Received<'_>],
+        loaded: &Result<Snapshot, Error>,
+        deadline: Time,
+    ) -> Vec<(usize, Disposition)> {
         let mut by_lane: BTreeMap<Option<LaneId>, Vec<&Received>> = BTreeMap::new();
-        for received in &batch {
+        for received in messages {
             let lane = loaded.as_ref().ok().and_then(|loaded| received.lane::<T>(loaded));
             by_lane.entry(lane).or_default().push(received);
         }
-
         let lanes = by_lane.iter().map(|(lane, messages)| {
-            self.handle_lane::<T>(lane.as_ref(), messages, &loaded, deadline)
+            self.handle_lane::<T>(lane.as_ref(), messages, loaded, deadline)
         });
-        let (handled, ()) = join(join_all(lanes), self.note_backlog::<T>(&batch, &loaded)).await;
-        let in_order: BTreeMap<usize, Disposition> = handled.into_iter().flatten().collect();
-        in_order.into_values().collect()
+        let (handled, ()) = join(join_all(lanes), self.note_backlog::<T>(messages, loaded)).await;
+        handled.concat()
     }
 
     /// What a whole batch needs, in two reads: the records, and then their lanes and content. Mail takes a third.
     async fn load<T: Record>(
         &self,
-        batch: &[Received<'_>],
+        batch: &[&Received<'_>],
         deadline: Time,
     ) -> Result<Snapshot, Outage> {
         let keys: Vec<_> =
-            batch.iter().filter_map(Received::dispatch).map(Key::dispatched).collect();
+            batch.iter().filter_map(|it| it.dispatch()).map(Key::dispatched).collect();
         let core = self.core.patient(self.before_sending(deadline));
         let mut loaded = core.read(&keys).await?;
         let mut further = Vec::new();
@@ -154,12 +182,11 @@ impl Consumer {
         Ok(loaded)
     }
 
-    /// Returns each message's position in the batch, and what is to become of it.
     async fn handle_lane<T: Record + AsOutgoing>(
         &self,
         lane: Option<&LaneId>,
         messages: &[&Received<'_>],
-        loaded: &Result<Snapshot, Outage>,
+        loaded: &Result<Snapshot, Error>,
         deadline: Time,
     ) -> Vec<(usize, Disposition)> {
         let lane = lane.zip(loaded.as_ref().ok());
@@ -189,14 +216,14 @@ impl Consumer {
         &self,
         received: &Received<'_>,
         admission: Result<Admission, Error>,
-        loaded: &Result<Snapshot, Outage>,
+        loaded: &Result<Snapshot, Error>,
         deadline: Time,
     ) -> Handled {
         let receive = received.incoming.receive;
         let outcome = contained(async {
             match &received.message {
                 Ok(Message::Send(dispatch, _)) => {
-                    let loaded = loaded.as_ref().map_err(Outage::clone)?;
+                    let loaded = loaded.as_ref().map_err(Error::clone)?;
                     self.deliver::<T>(dispatch, receive, admission?, loaded, deadline).await
                 }
                 Ok(Message::PanicDrill) => panic!("panic drill"),
@@ -227,8 +254,8 @@ impl Consumer {
     /// Tells the sweeps if this queue is running late, so that they leave its records to their turn.
     async fn note_backlog<T: Record>(
         &self,
-        batch: &[Received<'_>],
-        loaded: &Result<Snapshot, Outage>,
+        batch: &[&Received<'_>],
+        loaded: &Result<Snapshot, Error>,
     ) {
         let Ok(loaded) = loaded else { return };
         let context = self.core.context();

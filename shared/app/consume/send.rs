@@ -79,7 +79,7 @@ impl Consumer {
             (Loaded::Lost | Loaded::Erased, _) => Some(Obstacle::ContentLost),
             (Loaded::Found(_), Admission::Stopped(obstacle)) => Some(obstacle),
             (Loaded::Found(_), Admission::At(_) | Admission::Now) => {
-                mail::obstacle(record, loaded)?
+                mail::obstacle(record, loaded, &self.core.policy.mail)?
             }
         };
         let turn = match (obstacle, admission) {
@@ -234,5 +234,8 @@ impl Consumer {
         tracing::info!(outcome = %report.outcome, cause, status = report.status, "attempted");
         let delivered = report.outcome == Outcome::Delivered;
         self.core.count(if delivered { Metric::Sent } else { Metric::AttemptFailed });
+        if report.cause.is_some_and(Cause::blocks_our_mail) {
+            self.core.count(Metric::MailBlocked);
+        }
     }
 }

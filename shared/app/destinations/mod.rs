@@ -7,6 +7,7 @@ use secrecy::SecretString;
 pub use self::signing::rotate_secret;
 use self::signing::{Chosen, new_signing_secret};
 use super::access::{CanManage, Tenant};
+use super::grants::Outsider;
 use super::health::Status;
 use super::lookup::Lookup;
 use super::ports::{Outage, Vault};
@@ -22,6 +23,7 @@ use crate::domain::event::{Pattern, Subscription};
 use crate::domain::headers::Headers;
 use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::refusal::Refusal;
+use crate::domain::senders::SenderRight;
 use crate::domain::work::LaneId;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
@@ -33,7 +35,7 @@ use crate::store::snapshot::Snapshot;
 const AMENDMENT_ROUNDS: usize = 8;
 
 /// Settings that their channel has accepted.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub channel: String,
     pub url: Option<SecretString>,
@@ -56,33 +58,30 @@ pub struct Settings {
 /// The destination, and its signing secret if we have just made that.
 type Saved = (Status, Option<SecretString>);
 
+/// Saves the settings that `settings_over` makes of the present ones, if there are any, and starts
+/// again if those change meanwhile. So two changes of different fields both take effect.
 pub async fn save(
     core: &Core,
     vault: &dyn Vault,
     tenant: &Tenant<CanManage>,
     name: &DestinationName,
-    settings: Settings,
+    settings_over: impl Fn(Option<&Destination>) -> Result<Settings, Refusal>,
 ) -> Result<Saved, Error> {
-    save_over(core, vault, tenant, name, settings, None).await
-}
-
-/// Saves the settings that `amended` makes of the present ones, and starts again if those change
-/// meanwhile. So two amendments of different fields both take effect.
-pub async fn amend(
-    core: &Core,
-    vault: &dyn Vault,
-    tenant: &Tenant<CanManage>,
-    name: &DestinationName,
-    amended: impl Fn(&Destination) -> Result<Settings, Refusal>,
-) -> Result<Saved, Error> {
+    let keys = [Key::destination(tenant.id(), name)];
     for _ in 0..AMENDMENT_ROUNDS {
-        let present = core.fetch(&Key::destination(tenant.id(), name)).await?;
-        match save_over(core, vault, tenant, name, amended(&present)?, Some(&present)).await {
+        let read = core.read(&keys).await?;
+        let present = read.get(&keys[0])?;
+        match save_over(core, vault, tenant, name, settings_over(present)?, present).await {
             Err(Error::Contended) => {}
             saved => return saved,
         }
     }
     Err(Error::Contended)
+}
+
+/// What [`Settings`] may have taken over from the destination as it was read.
+fn taken_over(it: &Destination) -> impl PartialEq {
+    (it.identity, &it.channel, &it.channel_id, it.sender(), it.terms)
 }
 
 async fn save_over(
@@ -108,12 +107,16 @@ async fn save_over(
     let (key, mut keys) = (Key::destination(tenant.id(), name), lanes::keys(&id).to_vec());
     let from = settings.from.as_ref().map(|from| from.address.as_str());
     keys.extend(from.into_iter().flat_map(senders::keys));
+    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
+
     let saved = core.decide(&keys, |read, context| {
         let existing: Option<&Destination> = read.get(&key)?;
-        if expected.is_some() && expected != existing {
+        if expected.map(taken_over) != existing.map(taken_over) {
             return Err(Error::Contended);
         }
-        from.map(|from| senders::require_allowed(read, tenant.id(), from)).transpose()?;
+        let right = from
+            .map(|from| require_sender(from, existing, tenant.id(), read, context))
+            .transpose()?;
         let subscribed = existing.map(|it| it.subscription.clone()).unwrap_or_default();
         let proposed = Destination {
             workspace: tenant.id().clone(),
@@ -130,6 +133,7 @@ async fn save_over(
                     .clone()
                     .unwrap_or_else(|| existing?.letterhead.reply_to.clone()),
             },
+            has_vetted_sender: right == Some(SenderRight::Given),
             terms: settings.terms,
             flow: settings.flow.applied_to(existing.map(|it| it.flow).unwrap_or_default()),
             subscription: Subscription {
@@ -140,8 +144,23 @@ async fn save_over(
             created_at: context.now,
             updated_at: context.now,
         };
-        let mut next = proposed.replacing(existing, settings.needs)?;
-        next.secrets.headers.take_if(|_| matches!(settings.headers, Some(None)));
+        let clears_headers = matches!(settings.headers, Some(None));
+        let next = proposed.replacing(
+            existing,
+            settings.needs,
+            tenant.credential.editor(),
+            clears_headers,
+        )?;
+        let is_harmless = existing.is_some_and(|it| next.differs_only_in_timing_from(it));
+        let under_grant = outsider.as_ref().filter(|_| !is_harmless).map(|it| {
+            it.require_grant(
+                "change where its messages go",
+                name.as_ref(),
+                read,
+                &context.for_another_id(),
+            )
+        });
+        let under_grant = under_grant.transpose()?;
         let listing = list_subscriber(read, &id, next.subscriber())?;
         let lane = lanes::change(read, &id, context, |lane| {
             lane.save_destination(&next, context.now);
@@ -149,11 +168,35 @@ async fn save_over(
                 Status { destination: next.clone(), condition: lane.condition(context.now) };
             Ok((status, lane.wake_if_ready(context)))
         })?;
-        Ok(audited(next, Action::DestinationSaved, tenant, name, context).and(listing).then(lane))
+        Ok(audited(next, Action::DestinationSaved, tenant, name, context)
+            .and(listing)
+            .and(under_grant)
+            .then(lane))
     });
     let saved = saved.await?;
     let is_new = saved.destination.secrets.signing == secrets.signing;
     Ok((saved, made.filter(|_| is_new)))
+}
+
+/// A destination that keeps its address keeps whatever right it had to that.
+fn require_sender(
+    from: &str,
+    existing: Option<&Destination>,
+    id: &WorkspaceId,
+    read: &Snapshot,
+    context: &RuleContext,
+) -> Result<SenderRight, Error> {
+    let (workspace, policy) =
+        (read.require::<Workspace>(&Key::workspace(id))?, &context.policy.mail);
+    let has_it =
+        |it: &&Destination| it.from.as_deref().is_some_and(|had| had.eq_ignore_ascii_case(from));
+    let keeping = existing.filter(has_it);
+    if keeping.is_none() {
+        policy.require_identity_for(from)?;
+    }
+    let right = senders::right_to(from, id, read, policy)?;
+    right.require(keeping.is_some_and(|it| workspace.lets_inherit_sender(it)))?;
+    Ok(right)
 }
 
 async fn seal(

@@ -5,12 +5,13 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::audited;
 use crate::app::access::{CanManage, Tenant};
+use crate::app::grants::Outsider;
 use crate::app::idempotency::Memo;
 use crate::app::lookup::Lookup;
 use crate::app::ports::Vault;
 use crate::app::{Core, Decision, Error};
 use crate::domain::audit::Action;
-use crate::domain::destination::{Destination, Rotation, check_signing_secret};
+use crate::domain::destination::{Destination, Rotation, signing_secret};
 use crate::domain::idempotency::Operation;
 use crate::domain::ids::{DestinationName, WorkspaceId, fingerprint};
 use crate::domain::refusal::Refusal;
@@ -28,11 +29,10 @@ impl Chosen {
         workspace: &WorkspaceId,
         name: &DestinationName,
     ) -> Result<Chosen, Refusal> {
-        let secret = given.expose_secret().trim();
-        check_signing_secret(secret)?;
+        let secret = signing_secret(given.expose_secret())?;
         Ok(Chosen {
-            secret: secret.into(),
             fingerprint: fingerprint(&format!("{workspace} {name} {secret}")),
+            secret: secret.into(),
         })
     }
 }
@@ -52,6 +52,7 @@ pub async fn rotate_secret(
     let meaning = || serde_json::json!([name, chosen_fingerprint, overlap_seconds]);
     let memo = Memo::new(tenant.id(), Operation::RotateSecret, idempotency_key, meaning)?;
 
+    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
     let secret = chosen.unwrap_or_else(|| new_signing_secret(core));
     let sealed = vault.seal(tenant.id(), name, &secret).await?;
     let keys = [Key::destination(tenant.id(), name)];
@@ -66,6 +67,15 @@ pub async fn rotate_secret(
             }
         }
         let destination = read.require::<Destination>(&keys[0])?;
+        // Whoever knows the secret can write to the receiver in the workspace's name.
+        let under_grant = outsider.as_ref().map(|it| {
+            it.require_grant(
+                "replace a signing secret",
+                name.as_ref(),
+                read,
+                &context.for_another_id(),
+            )
+        });
         let (sealed, fingerprint) = (sealed.clone(), chosen_fingerprint.clone());
         let decision =
             match destination.rotated(sealed, fingerprint, overlap_seconds, context.now)? {
@@ -74,7 +84,7 @@ pub async fn rotate_secret(
                 }
                 Rotation::AlreadyDone => Decision::answer(()),
             };
-        Ok(decision.and(memo.remember(name, context)))
+        Ok(decision.and(memo.remember(name, context)).and(under_grant.transpose()?))
     });
     rotated.await?;
     Ok(secret)

@@ -37,6 +37,12 @@ impl Dispatcher {
             return Ok(Dispatched::default());
         };
         let news: Vec<_> = wakes.iter().filter(|wake| !wake.is_from_before(created_at)).collect();
+        // A wake can be read before its row. Counted then, it would be removed, and a run that found
+        // the lane empty would close it on that row.
+        let rows: Vec<_> =
+            news.iter().filter_map(|wake| wake.row()).map(|row| Key::held_work(&row)).collect();
+        self.core.patient(self.patience()).read_once_committed(&rows).await?;
+
         let token = self.core.context().token();
         let mut planned = None;
         let begun = self.core.decide_on(&mut known, self.patience(), |read, context| {

@@ -5,6 +5,7 @@ mod records;
 pub(super) mod worker;
 mod workspace;
 
+use super::access::CanGrantOrErase;
 use super::access::{Admin, CanManage, Hq, Tenant, Viewer};
 use super::idempotency::{Memo, id_in};
 use super::lookup::Lookup;
@@ -13,24 +14,28 @@ use super::ports::Workers;
 use super::{Core, Decision, Error, shift};
 use crate::domain::audit::Attribution;
 use crate::domain::delivery::bounce::Suppression;
+use crate::domain::erasure::OpenObligations;
 use crate::domain::erasure::{Erasure, Subject};
 use crate::domain::idempotency::Operation;
 use crate::domain::ids::{ErasureId, WorkspaceId};
+use crate::domain::limits::PAGE_ROWS;
+use crate::domain::obligation::Obligation;
 use crate::domain::work::Job;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
 use crate::store::key::{Family, Key};
+use crate::store::list::Query;
 use crate::store::list::{List, Row};
+use crate::store::range::Range;
 
 /// Erases what the caller's workspace holds about an address or a reference.
 pub async fn start(
     core: &Core,
     workers: &dyn Workers,
-    tenant: &Tenant<CanManage>,
+    tenant: &Tenant<CanGrantOrErase>,
     subject: &Subject,
     idempotency_key: Option<&str>,
 ) -> Result<Erasure, Error> {
-    tenant.credential.require_workspace_itself()?;
     let actor = tenant.actor();
     let memo =
         Memo::new(tenant.id(), Operation::Erase, idempotency_key, || serde_json::json!(subject))?;
@@ -38,19 +43,17 @@ pub async fn start(
         Subject::Address(id) => Some(Key::suppression(tenant.id(), id)),
         Subject::Reference(_) | Subject::Workspace => None,
     };
-    let keys = memo.beside(suppression.as_slice());
+    let workspace = Key::workspace(tenant.id());
+    let keys = [memo.beside(suppression.as_slice()), vec![workspace.clone()]].concat();
     let started = core.decide(&keys, |read, context| {
         if let Some(earlier) = memo.earlier(read)? {
             let earlier = Key::job(&Job::Erasure(tenant.id().clone(), id_in(earlier)?));
-            return Ok(Decision::answer(read.require::<Erasure>(&earlier)?.clone()));
+            return Ok(Decision::answer(read.require_once_committed::<Erasure>(&earlier)?.clone()));
         }
-        let (erasure, audit) = Erasure::start(
-            &tenant.workspace,
-            subject.clone(),
-            Attribution::new(&actor, None)?,
-            context,
-        )?;
-        let mut writes = vec![Write::Create(audit.into())];
+        let workspace = read.require::<Workspace>(&workspace)?.with_another_erasure();
+        let (erasure, audit) =
+            Erasure::start(&workspace, subject.clone(), Attribution::new(&actor, None)?, context)?;
+        let mut writes = vec![Write::Create(audit.into()), Write::Save(workspace.into())];
         writes.extend(memo.remember(&erasure.id, context));
         // It can outlive every delivery that would lead to it.
         if let Some(key) = &suppression {
@@ -70,15 +73,19 @@ pub async fn start_on_workspace(
     hq: &Hq<Admin>,
     id: &WorkspaceId,
     reason: &str,
+    may_abandon: bool,
 ) -> Result<Erasure, Error> {
     let attribution = hq.because(Some(reason))?;
+    let open = count_open_obligations(core, id).await?;
     let keys = [Key::workspace(id), Key::job(&Job::WorkspaceErasure(id.clone()))];
     let started = core.decide(&keys, |read, context| {
         if let Some(running) = read.get::<Erasure>(&keys[1])?.filter(|it| it.ended_at.is_none()) {
             return Ok(Decision::answer(running.clone()));
         }
         let workspace = read.require::<Workspace>(&keys[0])?;
-        let (erasure, audit) = Erasure::start(workspace, Subject::Workspace, attribution, context)?;
+        let (mut erasure, audit) =
+            Erasure::start(workspace, Subject::Workspace, attribution, context)?;
+        erasure.abandon(open, may_abandon)?;
         let closed =
             Workspace { is_being_erased: true, subscribers: Vec::new(), ..workspace.clone() };
         let writes = [
@@ -89,6 +96,30 @@ pub async fn start_on_workspace(
         Ok(Decision::answer(erasure).and(writes))
     });
     Ok(announced(workers, started.await?).await)
+}
+
+/// It reads the table itself, since an index could still lack the latest order.
+async fn count_open_obligations(core: &Core, id: &WorkspaceId) -> Result<OpenObligations, Error> {
+    /// As many as one request has time for.
+    const MOST_READS: usize = 50;
+    let partition = Family::Obligation.partition(id);
+    let mut query =
+        Query { index: None, partition, range: Range::all(), ascending: true, limit: PAGE_ROWS };
+    let mut count = 0;
+    // One that cannot be read may be open.
+    let may_be_open = |row: &&Row| match &row.stored {
+        Some(Ok(stored)) => stored.value().is_some_and(Obligation::is_open),
+        Some(Err(_)) | None => true,
+    };
+    for _ in 0..MOST_READS {
+        let page = core.query(&query).await?;
+        count += page.rows.iter().filter(may_be_open).count() as u64;
+        match page.rows.last() {
+            Some(last) if page.more => query = query.beyond(last),
+            _ => return Ok(OpenObligations::Exactly(count)),
+        }
+    }
+    Ok(OpenObligations::AtLeast(count))
 }
 
 async fn announced(workers: &dyn Workers, erasure: Erasure) -> Erasure {

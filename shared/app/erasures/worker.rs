@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::progress::{Cleared, commit, own};
 use super::{records, workspace};
-use crate::app::shift::{Left, Shift, Then};
+use crate::app::patience::Patience;
+use crate::app::shift::{Shift, Then};
 use crate::app::{Decision, Error};
 use crate::domain::erasure::{Bookmark, Erasure, Subject};
 use crate::domain::recovery::State;
@@ -15,9 +16,9 @@ use crate::store::snapshot::Snapshot;
 
 const LOOK_AT_CLAIMS: Duration = Duration::from_secs(1);
 
-pub(in crate::app) async fn carry_out(shift: &Shift<'_>) -> Result<Left, Error> {
+pub(in crate::app) async fn take_over(shift: &Shift<'_>) -> Result<Then, Error> {
     let mut nothing = Snapshot::default();
-    let taken = shift.core.decide_on(&mut nothing, shift.patience(), |read, context| {
+    let taken = shift.core.decide_on(&mut nothing, Patience::NONE, |read, context| {
         let open = read
             .get::<Erasure>(&shift.key)?
             .filter(|it| it.ended_at.is_none() && it.worker != shift.token);
@@ -28,20 +29,17 @@ pub(in crate::app) async fn carry_out(shift: &Shift<'_>) -> Result<Left, Error> 
         };
         Ok(Decision::answer(()).and(open.map(|it| Write::Save(take(it).into()))))
     });
-    taken.await?;
-    shift.take_steps(|| step(shift)).await
+    taken.await.map(|()| Then::GoOn)
 }
 
-async fn step(shift: &Shift<'_>) -> Result<Then, Error> {
+pub(in crate::app) async fn step(shift: &Shift<'_>) -> Result<Then, Error> {
     let core = shift.core;
     let read = core.read(std::slice::from_ref(&shift.key)).await?;
-    let Some(erasure) = own(shift, &read)? else { return Ok(Then::Leave(Left::Finished)) };
-
-    if let Some(rest) = erasure.rest(core.host.now()) {
-        if core.host.now() + rest >= shift.stop_at {
-            return Ok(Then::Leave(Left::Unfinished));
+    let Some(erasure) = own(shift, &read)? else { return Ok(Then::Finish) };
+    if let Some(end) = erasure.rests_until() {
+        if core.host.now() < end {
+            return Ok(Then::WaitUntil(end));
         }
-        core.host.pause(rest).await;
         return change(shift, |erasure| erasure.resting_since = None).await;
     }
 
@@ -62,12 +60,11 @@ async fn step(shift: &Shift<'_>) -> Result<Then, Error> {
                     next.advance(bookmark.clone(), left);
                 }
             };
-            return change(shift, advance).await;
+            change(shift, advance).await
         }
-        Cleared::AfterAWait => core.host.pause(LOOK_AT_CLAIMS).await,
-        Cleared::InPart => {}
+        Cleared::AfterAWait => Ok(Then::WaitUntil(core.host.now() + LOOK_AT_CLAIMS)),
+        Cleared::InPart => Ok(Then::GoOn),
     }
-    Ok(Then::GoOn)
 }
 
 async fn change(shift: &Shift<'_>, change: impl Fn(&mut Erasure)) -> Result<Then, Error> {

@@ -4,7 +4,7 @@ use super::progress::{Cleared, commit};
 use crate::app::lookup::Lookup;
 use crate::app::shift::Shift;
 use crate::app::{Decision, Error};
-use crate::domain::audit::Action;
+use crate::domain::audit::Audit;
 use crate::domain::erasure::{Counts, Erasure};
 use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::release::Pick;
@@ -26,7 +26,7 @@ pub(super) async fn clear(
     erasure: &Erasure,
     rows: &[Row],
 ) -> Result<Cleared, Error> {
-    let (mut doomed, mut left) = (Vec::new(), Counts::default());
+    let (mut doomed, mut stripped, mut left) = (Vec::new(), Vec::new(), Counts::default());
     for row in rows {
         let item = row.stored.as_ref().and_then(|it| it.as_ref().ok()).map(|stored| &stored.item);
         match (row.key.family, item) {
@@ -34,7 +34,11 @@ pub(super) async fn clear(
             (Family::Recovery | Family::Sheet, None) => left.unreadable += 1,
             (_, Some(Item::Recovery(it))) if it.owner.as_ref() != Some(&erasure.workspace) => {}
             (_, Some(Item::Sheet(sheet))) => strike_from(shift, erasure, sheet).await?,
-            (_, Some(Item::Audit(entry))) if entry.action == Action::WorkspaceErased => {}
+            (_, Some(Item::Audit(entry))) if let Some(kept) = entry.after_erasure() => {
+                if kept != *entry {
+                    stripped.push(kept);
+                }
+            }
             (Family::Erasure, _) if row.key == shift.key => {}
             // Only these lead to a lane, so it is emptied before they go.
             (Family::Destination | Family::Health, _) if thin_lane(shift, &row.key).await? => {
@@ -43,7 +47,19 @@ pub(super) async fn clear(
             _ => doomed.push(row.key.clone()),
         }
     }
+    strip(shift, stripped).await?;
     Ok(if delete(shift, &doomed).await? { Cleared::All { left } } else { Cleared::AfterAWait })
+}
+
+/// Stores what is left of staff's audit entries.
+async fn strip(shift: &Shift<'_>, entries: Vec<Audit>) -> Result<(), Error> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    let entries: Vec<Item> = entries.into_iter().map(Item::from).collect();
+    let keys: Vec<_> = entries.iter().map(Item::key).collect();
+    let save = || Decision::answer(()).and(entries.iter().cloned().map(Write::Save));
+    commit(shift, &keys, |_, _, _| Ok(save())).await.map(drop)
 }
 
 /// Deletes some rows of the lane that has this key's name. Returns whether it had any.

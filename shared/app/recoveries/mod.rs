@@ -11,7 +11,6 @@ use super::lookup::Lookup;
 use super::paging::{FacetFilter, Page, Paging};
 use super::ports::Workers;
 use super::{Core, Decision, Error, shift};
-use crate::domain::access::Role;
 use crate::domain::audit::Attribution;
 use crate::domain::change::Change;
 use crate::domain::idempotency::Operation;
@@ -19,6 +18,7 @@ use crate::domain::ids::{RecordId, RecoveryId, WorkspaceId};
 use crate::domain::recovery::plan::{Pick, Plan};
 use crate::domain::recovery::{Recovery, Retrial, State};
 use crate::domain::refusal::Refusal;
+use crate::domain::staff::Role;
 use crate::domain::time::Period;
 use crate::domain::work::Job;
 use crate::domain::workspace::Workspace;
@@ -104,7 +104,8 @@ pub async fn start_as(
     let keys = memo.beside(workspace.as_slice());
     let started = core.decide(&keys, |read, context| {
         if let Some(earlier) = memo.earlier(read)? {
-            let earlier = read.require::<Recovery>(&Key::recovery(&id_in(earlier)?))?;
+            let earlier =
+                read.require_once_committed::<Recovery>(&Key::recovery(&id_in(earlier)?))?;
             return Ok(Decision::answer(earlier.clone()));
         }
         let recovery =

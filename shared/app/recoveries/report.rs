@@ -28,7 +28,7 @@ pub(super) async fn sheets(
     known: &mut Snapshot,
 ) -> Result<Vec<Sheet>, Error> {
     let keys: Vec<_> = numbers.into_iter().map(|number| Key::sheet(recovery, number)).collect();
-    known.merge(core.read(&keys).await?);
+    known.merge(core.read_once_committed(&keys).await?);
     let sheet =
         |key| Ok(known.get::<Sheet>(key)?.cloned().ok_or_else(|| Defect::Misshapen.of(key))?);
     keys.iter().map(sheet).collect()

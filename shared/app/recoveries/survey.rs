@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::app::disclosure::Record;
-use crate::app::paging::{self, Filter, Page, Paging, Window};
+use crate::app::merge::Window;
+use crate::app::paging::{self, Filter, Page, Paging};
 use crate::app::{Core, Error, dead_letters, findings};
 use crate::domain::delivery::Delivery;
 use crate::domain::finding::Finding;
@@ -13,6 +14,7 @@ use crate::domain::recovery::Recovery;
 use crate::domain::recovery::plan::{Pick, RecoveryAction};
 use crate::domain::recovery::sheet::{Fate, LINES_PER_SHEET, Line, Why};
 use crate::domain::recovery::subject::Subject;
+use crate::domain::reference;
 use crate::domain::work::Kind;
 use crate::store::item::{Item, Storable};
 use crate::store::key::Key;
@@ -107,7 +109,11 @@ impl Survey<'_> {
         let selection = self.recovery.covered();
         let Some(workspace) = &selection.workspace else { return Ok((Vec::new(), None)) };
         let list = match &selection.reference {
-            Some(reference) => List::referenced_in(workspace, reference, selection.created),
+            Some(reference) => List::referenced_in(
+                workspace,
+                &reference::spellings_to_search(reference),
+                selection.created,
+            ),
             None => List::deliveries(workspace, selection.created),
         };
         let is_covered =

@@ -10,7 +10,7 @@ use super::survey;
 use crate::app::disclosure::Shown;
 use crate::app::lookup::Lookup;
 use crate::app::patience::Patience;
-use crate::app::shift::{LONGEST_WAIT, Left, Shift, Then};
+use crate::app::shift::{LONGEST_WAIT, Shift, Then};
 use crate::app::{Core, Decision, Error};
 use crate::domain::change::Change;
 use crate::domain::delivery::Delivery;
@@ -28,10 +28,12 @@ use crate::store::snapshot::Snapshot;
 
 const LOOK_AT_TRIAL: Duration = Duration::from_millis(500);
 
-pub(in crate::app) async fn carry_out(shift: &Shift<'_>) -> Result<Left, Error> {
-    let worker = Worker { core: shift.core, key: &shift.key, shift };
-    worker.take_over().await?;
-    shift.take_steps(|| worker.step()).await
+pub(in crate::app) async fn take_over(shift: &Shift<'_>) -> Result<Then, Error> {
+    Worker::on(shift).take_over().await.map(|()| Then::GoOn)
+}
+
+pub(in crate::app) async fn step(shift: &Shift<'_>) -> Result<Then, Error> {
+    Worker::on(shift).step().await
 }
 
 struct Worker<'a> {
@@ -40,10 +42,14 @@ struct Worker<'a> {
     shift: &'a Shift<'a>,
 }
 
-impl Worker<'_> {
+impl<'a> Worker<'a> {
+    fn on(shift: &'a Shift<'a>) -> Worker<'a> {
+        Worker { core: shift.core, key: &shift.key, shift }
+    }
+
     async fn take_over(&self) -> Result<(), Error> {
         let mut nothing = Snapshot::default();
-        let taken = self.core.decide_on(&mut nothing, self.shift.patience(), |read, context| {
+        let taken = self.core.decide_on(&mut nothing, Patience::NONE, |read, context| {
             let is_to_take = |it: &&Recovery| {
                 it.worker != self.shift.token
                     && it
@@ -68,23 +74,22 @@ impl Worker<'_> {
 
     async fn step(&self) -> Result<Then, Error> {
         let mut known = self.core.read(std::slice::from_ref(self.key)).await?;
-        let Some(stored) = known.stored(self.key)?.cloned() else {
+        let Some(before) = known.get::<Recovery>(self.key)?.cloned() else {
             self.remove_if_expired(&mut known).await?;
-            return Ok(Then::Leave(Left::Finished));
+            return Ok(Then::Finish);
         };
-        let (before, now) = (known.require::<Recovery>(self.key)?.clone(), self.core.host.now());
+        let now = self.core.host.now();
         let Some((step, at)) = before.next_step(now) else {
-            return Ok(Then::Leave(Left::Finished));
+            return Ok(Then::Finish);
         };
         if !self.can_wait_for(at, now) {
-            return Ok(Then::Leave(Left::Unfinished));
+            return Ok(Then::LeaveUntil(at));
         }
         if before.worker != self.shift.token {
-            return Ok(Then::Leave(Left::Finished));
+            return Ok(Then::Finish);
         }
         if at > now {
-            self.core.host.pause(at.since(now)).await;
-            return Ok(Then::GoOn);
+            return Ok(Then::WaitUntil(at));
         }
 
         let mut next = before.clone();
@@ -93,13 +98,22 @@ impl Worker<'_> {
             Kind::Obligation => self.take_step::<Obligation>(step, &mut next, &mut known).await?,
         };
         if next == before {
-            self.core.host.pause(LOOK_AT_TRIAL).await;
-            return Ok(Then::GoOn);
+            return Ok(Then::WaitUntil(self.core.host.now() + LOOK_AT_TRIAL));
         }
+
+        // A sheet can be read a moment behind its recovery, so each that is replaced must be as it was read too.
+        let replaced = writes.iter().filter_map(|write| {
+            if let Write::Save(sheet) = write { Some(sheet.key()) } else { None }
+        });
+        let keys: Vec<_> = replaced.chain([self.key.clone()]).collect();
+        let versions = |read: &Snapshot| {
+            keys.iter()
+                .map(|key| Ok(read.require_stored(key)?.version))
+                .collect::<Result<Vec<_>, Error>>()
+        };
+        let as_read = versions(&known)?;
         let committed = self.core.decide_on(&mut known, Patience::NONE, |read, _| {
-            // Sheets change only with their recovery, so this covers what the step read of them too.
-            let is_as_read = read.require_stored(self.key)?.version == stored.version;
-            Ok(match is_as_read {
+            Ok(match versions(read)? == as_read {
                 true => Decision::save(Change::to(next.clone())).and(writes.clone()).map(|_| true),
                 false => Decision::answer(false),
             })

@@ -28,7 +28,7 @@ use crate::domain::time::Time;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum BounceKind {
-    /// The next mail may arrive, as after a full mailbox. An out-of-office reply can count as one.
+    /// SES gave up on this mail, but the next may arrive, as after a full mailbox.
     Soft,
     Hard,
     Complaint,

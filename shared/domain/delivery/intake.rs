@@ -1,5 +1,7 @@
 //! Making deliveries: of a notification or an event, of a failed one again, and of a cancellation.
 
+use std::collections::BTreeSet;
+
 use super::Delivery;
 use crate::domain::address::inbox;
 use crate::domain::change::{Cancellation, Change};
@@ -8,11 +10,15 @@ use crate::domain::context::RuleContext;
 use crate::domain::destination::{Destination, Subscriber};
 use crate::domain::event::EventType;
 use crate::domain::ids::{DestinationName, NotificationId};
-use crate::domain::limits::{RECIPIENTS, check_label};
+use crate::domain::limits::RECIPIENTS;
+use crate::domain::reference;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::sending::Sendable;
 use crate::domain::time::Time;
+use crate::domain::typed::tidy;
 use crate::domain::workspace::Workspace;
+
+use crate::domain::sending::Phase;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recipient {
@@ -41,6 +47,7 @@ pub struct Notification {
     pub to: Audience,
     pub event_type: Option<EventType>,
     pub content: Content,
+    /// As it was spelled.
     pub reference: Option<String>,
     pub send_by: Option<Time>,
 }
@@ -58,19 +65,29 @@ impl Notification {
     pub fn check(&self) -> Result<(), Refusal> {
         if let Audience::Listed(recipients) = &self.to {
             check_recipients(recipients)?;
+            self.check_unsubscribe_url()?;
         }
         self.content.check()?;
-        self.reference.as_deref().map_or(Ok(()), |reference| check_label("reference", reference))
+        self.reference.as_deref().map_or(Ok(()), |it| reference::checked("reference", it).map(drop))
+    }
+
+    /// RFC 8058 has one click unsubscribe one person, so the URL must say who that is.
+    fn check_unsubscribe_url(&self) -> Result<(), Refusal> {
+        let readers: BTreeSet<_> = self.listed().iter().filter_map(|to| to.reaches().1).collect();
+        if self.content.mail.unsubscribe_url.is_some() && readers.len() > 1 {
+            let problem = "is for one address, whose reader it unsubscribes; send each their own notification, in a batch";
+            return Err(Refusal::invalid("unsubscribe_url", problem));
+        }
+        Ok(())
     }
 
     /// Equal for two requests that mean the same, however they were spelled.
-    pub fn meaning(&self) -> serde_json::Value {
+    pub fn meaning(&self, reference: Option<&str>) -> serde_json::Value {
         let Content { text, title, link, data, mail } = &self.content;
         let data = data.as_ref().map(Json::canonical);
         let spell = |to: &Recipient| serde_json::json!({"address": to.address, "destination": to.destination});
         let to: Vec<_> = self.listed().iter().map(spell).collect();
-        let mut meaning =
-            serde_json::json!([to, text, title, link, data, self.reference, self.send_by]);
+        let mut meaning = serde_json::json!([to, text, title, link, data, reference, self.send_by]);
         // What the first release could take must mean what it did then.
         if *mail != MailParts::default() {
             meaning = serde_json::json!([meaning, mail.html, mail.unsubscribe_url]);
@@ -88,9 +105,17 @@ impl Notification {
         destinations: &[&Destination],
         context: &RuleContext,
     ) -> Result<(NotificationId, Vec<Change<Delivery>>), Refusal> {
+        let reference = self.reference.as_deref().map(reference::tidy);
         if let (Audience::Subscribers, Some(event_type)) = (&self.to, &self.event_type) {
-            let reference = self.reference.as_deref();
-            return Ok(fan_out(workspace, event_type, reference, self.send_by, context));
+            let erasures_before = workspace.erasures_started;
+            return Ok(fan_out(
+                workspace,
+                event_type,
+                reference.as_deref(),
+                self.send_by,
+                erasures_before,
+                context,
+            ));
         }
         let id = NotificationId::fresh(self.listed().len(), context);
         let deliver = |(position, recipient): (usize, &Recipient)| {
@@ -100,11 +125,12 @@ impl Notification {
                 let field = format!("to[{position}].destination");
                 Refusal::invalid(&field, format!("there is no destination named {name}"))
             })?;
-            let address = recipient.address.clone();
+            let address = recipient.address.as_deref().map(tidy);
             destination.check_address(&format!("to[{position}].address"), address.as_deref())?;
             let delivery = Delivery {
                 address,
-                reference: self.reference.clone(),
+                reference: reference.clone(),
+                erasures_before: workspace.erasures_started,
                 event_type: self.event_type.clone(),
                 send_by: self.send_by,
                 ..Delivery::draft(id.delivery(position), destination.route(), context.now)
@@ -136,6 +162,7 @@ pub fn fan_out(
     event_type: &EventType,
     reference: Option<&str>,
     send_by: Option<Time>,
+    erasures_before: u32,
     context: &RuleContext,
 ) -> (NotificationId, Vec<Change<Delivery>>) {
     let subscribers: Vec<_> = workspace.subscribers_to(event_type).collect();
@@ -145,6 +172,7 @@ pub fn fan_out(
             address: to.subscription.address.clone(),
             reference: reference.map(str::to_owned),
             event_type: Some(event_type.clone()),
+            erasures_before,
             send_by,
             ..Delivery::draft(id.delivery(position), to.route(&workspace.id), context.now)
         };
@@ -156,6 +184,7 @@ pub fn fan_out(
 
 /// A delivery that shows whether a destination works, and its text.
 pub fn test_send(
+    workspace: &Workspace,
     destination: &Destination,
     address: Option<String>,
     context: &RuleContext,
@@ -165,7 +194,12 @@ pub fn test_send(
         format!("This is a test of the destination {}, sent by Rhythm Delivery.", destination.name);
     let content = Content { title: Some("Test".into()), ..Content::plain(text) };
     let id = NotificationId::fresh(1, context).delivery(0);
-    let draft = Delivery { address, ..Delivery::draft(id, destination.route(), context.now) };
+    let draft = Delivery {
+        address: address.as_deref().map(tidy),
+        is_test: true,
+        erasures_before: workspace.erasures_started,
+        ..Delivery::draft(id, destination.route(), context.now)
+    };
     Ok((urgently(draft, context), content))
 }
 
@@ -199,10 +233,11 @@ pub struct Resent {
     pub original: Delivery,
 }
 
-/// A new delivery of a rejected or expired one, without its `send_by`. It goes to the destination
-/// that has the name now.
+/// A new delivery of one that did not arrive, without its `send_by`. It goes to the destination
+/// that has the name now, as the same message. `copies` are its latest copy, that one's, and so on.
 pub fn resend(
     failed: &Delivery,
+    copies: &[&Delivery],
     destination: Option<&Destination>,
     context: &RuleContext,
 ) -> Result<Resent, Refusal> {
@@ -211,8 +246,13 @@ pub fn resend(
     }
     if !failed.is_resendable() {
         let standing = failed.standing();
-        let detail =
-            format!("only a rejected or expired delivery is resent; this one is {standing}");
+        let detail = format!(
+            "only a delivery that was rejected, expired or bounced is resent; this one is {standing}"
+        );
+        return Err(Refusal::new(Code::NotResendable, detail));
+    }
+    if let Some(copy) = copies.iter().find(|copy| copy.phase() != Phase::Past) {
+        let detail = format!("it has been resent already, and its copy {} is on its way", copy.id);
         return Err(Refusal::new(Code::NotResendable, detail));
     }
     let destination = destination.ok_or_else(|| {
@@ -227,7 +267,9 @@ pub fn resend(
     let id = NotificationId::fresh(1, context).delivery(0);
     let mut delivery = Delivery {
         address: failed.address.clone(),
-        reference: failed.reference.clone(),
+        reference: failed.reference.as_deref().map(reference::tidy),
+        erasures_before: failed.erasures_before,
+        original: Some(failed.original()),
         event_type: failed.event_type.clone(),
         cancels: failed.cancels.clone(),
         resent_from: Some(failed.id.clone()),

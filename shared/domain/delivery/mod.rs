@@ -8,7 +8,7 @@ pub mod recover;
 
 use serde::{Deserialize, Serialize};
 
-use self::bounce::Bounce;
+use self::bounce::{Bounce, BounceKind};
 use super::change::{Change, Effect, NoticeFate};
 use super::content::Content;
 use super::context::RuleContext;
@@ -30,6 +30,13 @@ pub enum State {
     Failed(Failure),
 }
 
+/// The delivery as which a message first went out. A receiver knows every copy by its id and time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Original {
+    pub id: DeliveryId,
+    pub created_at: Time,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delivery {
     pub id: DeliveryId,
@@ -46,6 +53,8 @@ pub struct Delivery {
     pub event_type: Option<EventType>,
     pub send_by: Option<Time>,
     pub resent_from: Option<DeliveryId>,
+    /// Set on a copy, unless that is in format 1 or 2 and so went out under its own id.
+    pub original: Option<Original>,
     /// Its latest copy. The first release did not note it.
     pub resent_as: Option<DeliveryId>,
     /// The obligation whose cancellation this announces.
@@ -54,6 +63,9 @@ pub struct Delivery {
     pub failure_reported: bool,
     /// The gravest that has been reported. The mail stays `sent`.
     pub bounce: Option<Bounce>,
+    /// How many erasures its workspace had started when its message was accepted. None of those covers it.
+    pub erasures_before: u32,
+    pub is_test: bool,
     pub dismissed: bool,
     pub keep_until: Option<Time>,
 }
@@ -75,6 +87,9 @@ impl Delivery {
             reference: None,
             send_by: None,
             resent_from: None,
+            original: None,
+            erasures_before: 0,
+            is_test: false,
             resent_as: None,
             event_type: None,
             cancels: None,
@@ -95,10 +110,22 @@ impl Delivery {
         self.failure().filter(|failure| failure.reason == Reason::Exhausted)
     }
 
+    pub fn original(&self) -> Original {
+        let own = || Original { id: self.id.clone(), created_at: self.created_at };
+        self.original.clone().unwrap_or_else(own)
+    }
+
+    /// Whether SES took it, and then said that it did not arrive.
+    pub fn has_come_back(&self) -> bool {
+        self.state == State::Sent
+            && self.bounce.as_ref().is_some_and(|it| it.kind != BounceKind::Complaint)
+    }
+
     /// Whether it has failed in a way that a copy of it can mend.
     pub fn is_resendable(&self) -> bool {
         let is_mendable = |it: &Failure| matches!(it.reason, Reason::Rejected | Reason::Expired);
-        self.failure().is_some_and(is_mendable) && !self.is_without_content()
+        (self.failure().is_some_and(is_mendable) || self.has_come_back())
+            && !self.is_without_content()
     }
 
     pub fn is_mail(&self) -> bool {
@@ -237,10 +264,15 @@ impl Sendable for Delivery {
         self.state = State::Sending;
     }
 
+    fn mark_kept_waiting(&mut self) -> Vec<Effect> {
+        if self.failure_reported { Vec::new() } else { self.report(NoticeFate::Failed) }
+    }
+
     fn mark_delivered(&mut self, _: Terms, context: &RuleContext) -> Vec<Effect> {
         self.state = State::Sent;
         self.keep_until = Some(context.retention_end());
-        let failed_before = self.transit.generation > 1 || self.resent_from.is_some();
+        let failed_before =
+            self.failure_reported || self.transit.generation > 1 || self.resent_from.is_some();
         if failed_before { self.report(NoticeFate::ArrivedAfterAll) } else { Vec::new() }
     }
 
@@ -261,6 +293,8 @@ pub enum SummaryState {
     Failed,
     /// Some were sent and the others failed.
     Partial,
+    /// It is an event whose type no destination subscribed to, so nothing was sent or kept.
+    NoSubscribers,
 }
 
 /// A notification's standing. It is derived on every read, so it cannot drift.
@@ -286,6 +320,7 @@ impl Summary {
         let total = pending + sent + failed;
         let state = match (pending, sent, failed) {
             (1.., _, _) => SummaryState::Pending,
+            (0, 0, 0) => SummaryState::NoSubscribers,
             (0, _, 0) => SummaryState::Sent,
             (0, 0, _) => SummaryState::Failed,
             (0, _, _) => SummaryState::Partial,

@@ -14,8 +14,9 @@ use super::address::mailbox;
 use super::audit::{Action, Attribution, Audit};
 use super::context::RuleContext;
 use super::ids::{ErasureId, SuppressionId, WorkspaceId};
-use super::limits::check_label;
+
 use super::recovery::State;
+use super::reference;
 use super::refusal::{Code, Refusal};
 use super::time::Time;
 use super::work::Job;
@@ -45,12 +46,13 @@ impl Subject {
         address: Option<&str>,
         reference: Option<&str>,
     ) -> Result<Subject, Refusal> {
-        match (address.map(str::trim), reference.map(str::trim)) {
+        match (address, reference) {
             (Some(address), None) => {
                 Ok(Subject::Address(SuppressionId::of(workspace, &mailbox("address", address)?)))
             }
-            (None, Some(reference)) => check_label("reference", reference)
-                .map(|()| Subject::Reference(reference.to_owned())),
+            (None, Some(reference)) => {
+                reference::checked("reference", reference).map(Subject::Reference)
+            }
             (None, None) => {
                 Err(Refusal::invalid("address", "is required, unless reference is given"))
             }
@@ -70,7 +72,8 @@ pub struct Counts {
     pub withdrawn: u64,
     /// Of those, the deliveries whose content other recipients still have.
     pub shared: u64,
-    /// Left as they are, since someone may still have to act on them.
+    /// Left as they are, since someone may still have to act on them. For a workspace, those that
+    /// were open when it began, and that it was told to abandon.
     pub open_obligations: u64,
     /// Items that this build cannot read, and so cannot tell whether to erase.
     pub unreadable: u64,
@@ -84,6 +87,14 @@ impl std::ops::AddAssign for Counts {
         self.open_obligations += more.open_obligations;
         self.unreadable += more.unreadable;
     }
+}
+
+/// How many of a workspace's obligations someone may still have to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpenObligations {
+    Exactly(u64),
+    /// It has too many obligations for one request to look at them all.
+    AtLeast(u64),
 }
 
 /// The last item that a pass has dealt with, as the store names it.
@@ -101,6 +112,8 @@ pub struct Erasure {
     pub actor: String,
     pub reason: Option<String>,
     pub created_at: Time,
+    /// Its place among its workspace's erasures, from 1. One in format 2 has none.
+    pub number: Option<u32>,
     pub ended_at: Option<Time>,
     pub counts: Counts,
     /// From 1.
@@ -118,7 +131,7 @@ pub struct Erasure {
 }
 
 impl Erasure {
-    /// Returns it with its audit entry.
+    /// Returns it with its audit entry. `workspace` has [counted](Workspace::with_another_erasure) it already.
     pub fn start(
         workspace: &Workspace,
         subject: Subject,
@@ -148,6 +161,7 @@ impl Erasure {
             actor: attribution.actor.to_owned(),
             reason: attribution.reason.map(str::to_owned),
             created_at: context.now,
+            number: Some(workspace.erasures_started),
             ended_at: None,
             counts: Counts::default(),
             pass: 1,
@@ -159,6 +173,23 @@ impl Erasure {
             keep_until: None,
         };
         Ok((erasure, audit))
+    }
+
+    /// A workspace's erasure tells no application, so goods that are owed would be forgotten in silence.
+    pub fn abandon(&mut self, open: OpenObligations, is_accepted: bool) -> Result<(), Refusal> {
+        let (count, about) = match open {
+            OpenObligations::Exactly(count) => (count, ""),
+            OpenObligations::AtLeast(count) => (count, "at least "),
+        };
+        if open != OpenObligations::Exactly(0) && !is_accepted {
+            let problem = format!(
+                "must be true, since workspace {} has {about}{count} open obligations, whose applications would not be told; or settle them first",
+                self.workspace
+            );
+            return Err(Refusal::about(Code::WrongState, "abandon_obligations", problem));
+        }
+        self.counts.open_obligations = count;
+        Ok(())
     }
 
     pub fn job(&self) -> Job {
@@ -184,10 +215,9 @@ impl Erasure {
         (self.pass > 1).then(|| self.created_at - OLDEST_NEW_ID)
     }
 
-    /// How long to wait before the next pass. The wait is measured on one clock, and only the proof
-    /// that it is over already allows for another's.
-    pub fn rest(&self, now: Time) -> Option<Duration> {
-        Some((self.resting_since? + LONGEST_REQUEST + SKEW).since(now).min(LONGEST_REQUEST))
+    /// When the next pass may begin, if it must wait. Another worker's clock may have timed the start.
+    pub fn rests_until(&self) -> Option<Time> {
+        Some(self.resting_since? + LONGEST_REQUEST + SKEW)
     }
 
     /// Counts what is erased in the same commit.

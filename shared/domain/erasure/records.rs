@@ -10,6 +10,7 @@ use crate::domain::delivery::Delivery;
 use crate::domain::delivery::recover::withdraw;
 use crate::domain::ids::{DeliveryId, SuppressionId};
 use crate::domain::obligation::Obligation;
+use crate::domain::reference;
 use crate::domain::refusal::Refusal;
 use crate::domain::sending::{Phase, Sendable};
 
@@ -25,7 +26,8 @@ const ONE: Counts =
     Counts { erased: 1, withdrawn: 0, shared: 0, open_obligations: 0, unreadable: 0 };
 
 impl Erasure {
-    /// What is accepted afterwards is a new matter, unless it is a copy of what came before.
+    /// What is accepted afterwards is a new matter, unless it is a copy of what came before. Clocks
+    /// differ, so the count of erasures that a delivery was accepted under says which came first.
     pub fn covers_delivery(&self, delivery: &Delivery) -> bool {
         let is_about_subject = match &self.subject {
             Subject::Address(hash) => delivery
@@ -41,6 +43,7 @@ impl Erasure {
             || (delivery.is_outcome_event() && matches!(self.subject, Subject::Reference(_)));
         is_about_subject
             && delivery.transit.erased_at.is_none()
+            && self.number.is_none_or(|number| delivery.erasures_before < number)
             && (delivery.created_at <= self.created_at + SKEW || may_be_a_copy)
     }
 
@@ -56,7 +59,7 @@ impl Erasure {
     }
 
     fn has_reference(&self, reference: &str) -> bool {
-        matches!(&self.subject, Subject::Reference(own) if own == reference.trim())
+        matches!(&self.subject, Subject::Reference(own) if reference::are_the_same(own, reference))
     }
 
     /// One that could still be sent is withdrawn, unless it is [impersonal](Delivery::is_impersonal):
@@ -82,13 +85,12 @@ impl Erasure {
         Ok(Erasing::Erase(Change { next: erased(change.next, context), ..change }, counts))
     }
 
-    /// It is open until it has ended and staff have dealt with any finding.
     pub fn erase_obligation(
         &self,
         obligation: &Obligation,
         context: &RuleContext,
     ) -> Erasing<Obligation> {
-        if !obligation.is_terminal() || obligation.open_finding.is_some() {
+        if obligation.is_open() {
             Erasing::LeaveOpen
         } else if obligation.transit.is_claimed(context.now) {
             Erasing::Wait

@@ -136,7 +136,9 @@ impl Lane<'_> {
             Journey::Released { .. } if self.health.next_probe().is_some() => self.take_probe(now),
             Journey::Released { .. } => self.take_turn(latest(LONGEST_WAIT), now),
             Journey::Fresh if self.is_closed_to_fresh_work(now) => None,
-            Journey::Fresh => self.take_turn(latest(FRESH_WAIT), now),
+            Journey::Fresh => {
+                self.take_turn_early(now).or_else(|| self.take_turn(latest(FRESH_WAIT), now))
+            }
         };
         turn.unwrap_or_else(|| self.keep(journey, context))
     }
@@ -177,6 +179,19 @@ impl Lane<'_> {
         let trouble = self.health.trouble.as_mut()?;
         trouble.stage = Stage::down(trouble.since, now);
         Some(Admission::Now)
+    }
+
+    /// Takes the next turn ahead of its time, as far as the limit's burst allows. At 4 a minute with a
+    /// burst of 5, five alerts go at once, and the sixth when all their turns have passed.
+    fn take_turn_early(&mut self, now: Time) -> Option<Admission> {
+        let (limit, pace) = (self.destination?.rate_limit()?, self.pace()?);
+        let is_untroubled = self.health.waiting() == 0 && self.health.rate_limited_until <= now;
+        let lead = self.health.next_turn.since(now + TIME_TO_CLAIM);
+        if !is_untroubled || lead.is_zero() || lead > pace.time_for(limit.burst - 1) {
+            return None;
+        }
+        self.health.next_turn = self.health.next_turn + pace.time_for(1);
+        Some(Admission::At(now + TIME_TO_CLAIM))
     }
 
     /// The next turn at the pace, unless that is after `latest`.

@@ -26,14 +26,27 @@ pub enum Settlement {
 /// How staff say that an obligation ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    Fulfilled { by: Option<FulfilledBy> },
+    Fulfilled { by: FulfilledBy },
     Cancelled,
+}
+
+/// What staff accept by resolving a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaving {
+    /// They take it that no goods are owed.
+    NothingOwed,
+    /// They know that it has failed, and that it will be on no list from now on.
+    Unfulfilled,
 }
 
 impl Settlement {
     pub fn ending(self, fulfilled_by: Option<FulfilledBy>) -> Result<Ending, Refusal> {
         match (self, fulfilled_by) {
-            (Settlement::Fulfilled, by) => Ok(Ending::Fulfilled { by }),
+            (Settlement::Fulfilled, Some(by)) => Ok(Ending::Fulfilled { by }),
+            (Settlement::Fulfilled, None) => {
+                let problem = "is required: application if that did the work, or staff, so that the application is told to stop";
+                Err(Refusal::invalid("fulfilled_by", problem))
+            }
             (Settlement::Cancelled, None) => Ok(Ending::Cancelled),
             (Settlement::Cancelled, Some(_)) => {
                 Err(Refusal::invalid("fulfilled_by", "has no meaning for a cancellation"))
@@ -144,6 +157,7 @@ impl Obligation {
     pub fn resolve(
         &self,
         finding: &FindingId,
+        leaving: Leaving,
         attribution: Attribution,
         context: &RuleContext,
     ) -> Result<(Change<Self>, Finding), Refusal> {
@@ -152,6 +166,10 @@ impl Obligation {
             next.resolve_finding(attribution, context).filter(|open| open.id == *finding);
         let resolved =
             resolved.ok_or_else(|| Refusal::new(Code::WrongState, "the finding is resolved"))?;
+        if resolved.kind.is_failure() && leaving != Leaving::Unfulfilled {
+            let problem = "must be true, since the goods are still owed and would be on no list; or re-authorize or settle the obligation";
+            return Err(Refusal::about(Code::WrongState, "leave_unfulfilled", problem));
+        }
         if resolved.kind == FindingKind::CancellationUndelivered {
             next.untold.remove(&resolved.generation);
         }
@@ -178,8 +196,8 @@ impl Obligation {
             // It may be a former's application that staff have heard from.
             Ending::Fulfilled { by } => (
                 State::Fulfilled,
-                by,
-                by == Some(FulfilledBy::Staff) || self.may_have_reached_a_former(),
+                Some(by),
+                by == FulfilledBy::Staff || self.may_have_reached_a_former(),
             ),
             Ending::Cancelled => (State::Cancelled, None, true),
         };

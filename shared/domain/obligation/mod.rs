@@ -20,7 +20,8 @@ use super::context::RuleContext;
 use super::destination::{Destination, Identity, Terms};
 use super::finding::{FindingKind, OpenFinding};
 use super::ids::{DestinationName, ObligationId, WorkspaceId};
-use super::limits::{check_label, entry_weight};
+use super::limits::entry_weight;
+use super::reference;
 use super::refusal::{Code, Refusal};
 use super::sending::{Attempt, Cause, Failure, Phase, Reason, Sendable, Transit};
 use super::time::Time;
@@ -72,7 +73,7 @@ pub struct Obligation {
     pub received: bool,
     /// Whether staff have been told that goods may have moved wrongly. They are told once for each application.
     pub flagged: bool,
-    /// Absent until it is fulfilled, and if staff settled it without saying.
+    /// Absent until it is fulfilled. One in format 1 or 2 may have been settled without it.
     pub fulfilled_by: Option<FulfilledBy>,
     pub acknowledgements: Vec<Acknowledgement>,
     pub acknowledgements_dropped: u32,
@@ -88,6 +89,7 @@ pub struct Obligation {
 
 #[derive(Clone, Debug)]
 pub struct Registration {
+    /// As it was spelled.
     pub reference: String,
     pub destination: DestinationName,
     pub payload: Json,
@@ -99,19 +101,19 @@ impl Registration {
         destination: Option<&Destination>,
         context: &RuleContext,
     ) -> Result<Change<Obligation>, Refusal> {
-        check_label("reference", &self.reference)?;
+        let reference = reference::checked("reference", &self.reference)?;
         let destination = destination.ok_or_else(|| {
             let problem = format!("there is no destination named {}", self.destination);
             Refusal::invalid("destination", problem)
         })?;
         destination.require_signing(Code::InvalidField, "destination")?;
         let mut next = Obligation {
-            id: ObligationId::of(&destination.workspace, &self.reference),
+            id: ObligationId::of(&destination.workspace, &reference),
             workspace: destination.workspace.clone(),
             destination: destination.name.clone(),
             destination_identity: destination.identity,
             channel: destination.channel.clone(),
-            reference: self.reference.clone(),
+            reference,
             created_at: context.now,
             state: State::Queued,
             transit: Transit::new(context.now),
@@ -165,6 +167,18 @@ impl Obligation {
             State::Queued | State::Sending | State::Awaiting { .. } => false,
             State::Fulfilled | State::Failed(_) | State::Cancelled => true,
         }
+    }
+
+    /// Whether someone may still have to act on it: it has not ended, or staff have a finding to deal with.
+    pub fn is_open(&self) -> bool {
+        !self.is_terminal() || self.open_finding.is_some()
+    }
+
+    /// Whether its application may have it unbeknown to us, or has it and has not seen it through.
+    /// Either way, sending it again could ship twice. Its findings and their filters say the same.
+    pub fn is_possibly_delivered(&self) -> bool {
+        let has_gone_wrong = self.failure().is_some() || self.open_finding.is_some();
+        self.transit.possibly_delivered || (has_gone_wrong && self.may_have_been_received())
     }
 
     /// Past its deadline: one redispatch, and the next time abandonment.

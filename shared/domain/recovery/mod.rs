@@ -132,7 +132,7 @@ pub struct Recovery {
 impl Recovery {
     pub fn start(
         owner: Option<WorkspaceId>,
-        plan: Plan,
+        mut plan: Plan,
         picked: Option<Vec<Pick>>,
         attribution: Attribution,
         context: &RuleContext,
@@ -143,6 +143,9 @@ impl Recovery {
         }
         if picked.as_ref().is_some_and(|it| !(1..=MOST_PICKED).contains(&it.len())) {
             return Err(Refusal::invalid("only", format!("must list 1 to {MOST_PICKED} records")));
+        }
+        if picked.is_none() {
+            plan.spare_the_expired();
         }
         let retention = context.policy.audit_retention.max(SHORTEST_RETENTION);
         Ok(Recovery {

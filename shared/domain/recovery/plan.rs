@@ -5,9 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::ids::{RecordId, WorkspaceId};
-use crate::domain::limits::{check_label, check_range};
+use crate::domain::limits::check_range;
+use crate::domain::reference;
 use crate::domain::refusal::Refusal;
 use crate::domain::selection::Selection;
+use crate::domain::sending::Cause;
 use crate::domain::sending::Reason;
 use crate::domain::time::{DAY, Time};
 use crate::domain::work::Kind;
@@ -29,7 +31,7 @@ pub enum RecoveryAction {
     Dismiss,
     Restore,
     Reauthorize,
-    /// Sends a copy of each rejected or expired delivery.
+    /// Sends a copy of each rejected delivery, or of each expired one if the filter asks for those.
     Resend,
 }
 
@@ -96,7 +98,10 @@ impl Plan {
         if filter.reason.is_some_and(|it| !matches!(it, Reason::Rejected | Reason::Expired)) {
             return Err(Refusal::invalid("filter.reason", "must be rejected or expired"));
         }
-        filter.reference.as_deref().map_or(Ok(()), |it| check_label("filter.reference", it))?;
+        filter
+            .reference
+            .as_deref()
+            .map_or(Ok(()), |it| reference::checked("filter.reference", it).map(drop))?;
         let of_findings = action.kind() == Kind::Obligation;
         let meaningless = [
             (
@@ -138,6 +143,15 @@ impl Plan {
             _ => return self.check(),
         };
         Err(Refusal::invalid("action", problem))
+    }
+
+    /// A producer said that an expired message is of no use any more. So a filter covers those only if
+    /// it asks for them.
+    pub(super) fn spare_the_expired(&mut self) {
+        let filter = &mut self.selection;
+        if self.action == RecoveryAction::Resend && filter.cause != Some(Cause::SendByPassed) {
+            filter.reason.get_or_insert(Reason::Rejected);
+        }
     }
 
     pub fn patience(&self) -> Duration {

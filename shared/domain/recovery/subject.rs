@@ -52,7 +52,7 @@ impl Subject for Delivery {
     }
 
     fn awaits_a_decision(&self) -> bool {
-        self.failure().is_some()
+        self.failure().is_some() || self.has_come_back()
     }
 
     fn channel(&self) -> &str {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Claim;
 use crate::domain::cause::Cause;
+use crate::domain::limits::PROVIDER_ID_BYTES;
 use crate::domain::limits::{REPLY_BYTES, SUCCESS_REPLY_BYTES, cut};
 use crate::domain::time::Time;
 
@@ -54,6 +55,10 @@ pub struct Report {
     pub cause: Option<Cause>,
     pub status: Option<u16>,
     pub reply: Option<String>,
+    /// What the provider calls the message that it has taken.
+    pub provider_id: Option<String>,
+    /// Whether the request had less than the whole text or title.
+    pub is_truncated: bool,
     pub retry_after: Option<Duration>,
     pub duration: Duration,
 }
@@ -64,6 +69,8 @@ impl Report {
         cause: None,
         status: None,
         reply: None,
+        provider_id: None,
+        is_truncated: false,
         retry_after: None,
         duration: Duration::ZERO,
     };
@@ -84,12 +91,17 @@ pub struct Attempt {
     pub status: Option<u16>,
     pub duration_ms: u64,
     pub reply: Option<String>,
+    pub is_truncated: bool,
 }
 
 impl Attempt {
     pub fn of(claim: &Claim, report: &Report) -> Attempt {
         let delivered = report.outcome == Outcome::Delivered;
-        let reply_bytes = if delivered { SUCCESS_REPLY_BYTES } else { REPLY_BYTES };
+        let (reply, reply_bytes) = match &report.provider_id {
+            Some(id) if delivered => (Some(id), PROVIDER_ID_BYTES),
+            None if delivered => (report.reply.as_ref(), SUCCESS_REPLY_BYTES),
+            _ => (report.reply.as_ref(), REPLY_BYTES),
+        };
         Attempt {
             at: claim.at,
             generation: claim.generation,
@@ -98,7 +110,8 @@ impl Attempt {
             cause: report.cause,
             status: report.status,
             duration_ms: report.duration.as_millis().try_into().unwrap_or(u64::MAX),
-            reply: report.reply.as_deref().map(|reply| cut(reply, reply_bytes)),
+            reply: reply.map(|reply| cut(reply, reply_bytes)),
+            is_truncated: report.is_truncated,
         }
     }
 }

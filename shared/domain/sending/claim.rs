@@ -1,5 +1,6 @@
 //! Whether a consumer that holds a message may send its record.
 
+use super::Phase;
 use super::backoff::Disposition;
 use super::conclude::fail_for_now;
 use super::silence::next_look_at_held;
@@ -46,6 +47,15 @@ pub enum Obstacle {
     Refused(Cause),
     /// No receive would find anything to send. It is our fault, so HQ is told at once.
     ContentLost,
+}
+
+impl Obstacle {
+    fn may_last_for_days(self) -> bool {
+        matches!(
+            self,
+            Obstacle::Held | Obstacle::ForNow(Cause::DestinationPaused | Cause::WorkspaceSuspended)
+        )
+    }
 }
 
 /// Decides what a receive does.
@@ -98,7 +108,7 @@ pub fn begin<T: Sendable>(
     }
     if let Some(obstacle) = obstacle {
         let mut disposition = Disposition::Delete;
-        let also = match obstacle {
+        let mut also = match obstacle {
             Obstacle::ForNow(cause) => {
                 disposition =
                     Disposition::back_off(receipt.receive, None, record.send_by(), context);
@@ -111,6 +121,9 @@ pub fn begin<T: Sendable>(
                 next.mark_failed(Reason::Exhausted, Cause::ContentLost, context)
             }
         };
+        if obstacle.may_last_for_days() && next.phase() == Phase::Queued {
+            also.extend(next.mark_kept_waiting());
+        }
         return Begin::Pass(Change { next, also }, disposition);
     }
 

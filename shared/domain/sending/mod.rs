@@ -76,6 +76,12 @@ pub trait Sendable: Clone + Debug + Send + Sync + 'static {
 
     fn mark_queued(&mut self);
     fn mark_sending(&mut self);
+    /// Returns what must commit when it is held, or a pause or a suspension keeps it from going.
+    #[must_use]
+    fn mark_kept_waiting(&mut self) -> Vec<Effect> {
+        Vec::new()
+    }
+
     /// Returns what must commit with the arrival.
     #[must_use]
     fn mark_delivered(&mut self, terms: Terms, context: &RuleContext) -> Vec<Effect>;

@@ -47,6 +47,10 @@ struct WorkspaceShape {
     senders: Vec<SenderName>,
     #[serde(default, skip_serializing_if = "is_default")]
     is_being_erased: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    erasures_started: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    tests_paid_until: Time,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +85,8 @@ struct SessionShape {
     hash: String,
     scopes: BTreeSet<Scope>,
     opened_by: Opener,
+    #[serde(default, skip_serializing_if = "is_default")]
+    staff_subject: String,
     ends_at: Time,
 }
 
@@ -123,6 +129,8 @@ struct AuditShape {
     grant_id: Option<GrantId>,
     #[serde(default, skip_serializing_if = "is_default")]
     recovery: Option<RecoveryId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_of_erased_workspace: bool,
     keep_until: Time,
 }
 

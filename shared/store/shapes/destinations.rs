@@ -36,6 +36,8 @@ struct DestinationShape {
     from: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     letterhead: Letterhead,
+    #[serde(default, skip_serializing_if = "is_default")]
+    has_vetted_sender: bool,
     terms: Terms,
     #[serde(default, skip_serializing_if = "is_default")]
     flow: Flow,

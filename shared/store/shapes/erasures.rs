@@ -24,6 +24,8 @@ struct ErasureShape {
     reason: Option<String>,
     created_at: Time,
     #[serde(default, skip_serializing_if = "is_default")]
+    number: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
     ended_at: Option<Time>,
     counts: Counts,
     pass: u32,

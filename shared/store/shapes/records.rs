@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{is_default, stored_as};
 use crate::domain::audit::Intervention;
 use crate::domain::content::Json;
+use crate::domain::delivery::Original;
 use crate::domain::delivery::bounce::Bounce;
 use crate::domain::delivery::{self, Delivery};
 use crate::domain::destination::Identity;
@@ -24,6 +25,7 @@ use crate::domain::work::Kind;
 
 stored_as! {
     Delivery => DeliveryShape,
+    Original => OriginalShape,
     IdempotencyRecord => IdempotencyRecordShape,
     Obligation => ObligationShape,
     Former => FormerShape,
@@ -67,6 +69,8 @@ struct DeliveryShape {
     #[serde(default, skip_serializing_if = "is_default")]
     resent_from: Option<DeliveryId>,
     #[serde(default, skip_serializing_if = "is_default")]
+    original: Option<Original>,
+    #[serde(default, skip_serializing_if = "is_default")]
     resent_as: Option<DeliveryId>,
     #[serde(rename = "type", default, skip_serializing_if = "is_default")]
     event_type: Option<EventType>,
@@ -76,10 +80,21 @@ struct DeliveryShape {
     failure_reported: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     bounce: Option<Bounce>,
+    #[serde(rename = "erasures", default, skip_serializing_if = "is_default")]
+    erasures_before: u32,
+    #[serde(rename = "test", default, skip_serializing_if = "is_default")]
+    is_test: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     dismissed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     keep_until: Option<Time>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Original")]
+struct OriginalShape {
+    id: DeliveryId,
+    created_at: Time,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -285,6 +300,8 @@ struct AttemptShape {
     duration_ms: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     reply: Option<String>,
+    #[serde(rename = "truncated", default, skip_serializing_if = "is_default")]
+    is_truncated: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -91,8 +91,12 @@ fn down(to: &Destination) -> Lane<'_> {
 }
 
 fn hold(lane: &mut Lane, count: usize, second: i64) {
-    let wake =
-        Wake { lane: lane.health.lane.clone(), token: "w".into(), held_since: Some(time(second)) };
+    let wake = Wake {
+        lane: lane.health.lane.clone(),
+        token: "w".into(),
+        held_since: Some(time(second)),
+        held: None,
+    };
     (0..count).for_each(|_| lane.hear(&wake, time(second)));
 }
 

@@ -149,7 +149,7 @@ fn consumers_ask_once_for_more_when_half_of_a_run_has_arrived() {
 fn a_lane_has_stalled_twelve_minutes_after_it_opened_whatever_it_has_taken_in_since() {
     let to = webhook();
     let (mut lane, nudge) =
-        (lane(&to), Wake { lane: to.lane(), token: "w".into(), held_since: None });
+        (lane(&to), Wake { lane: to.lane(), token: "w".into(), held_since: None, held: None });
     let untouched = lane.clone();
     lane.hear(&nudge, START);
     assert_eq!(lane, untouched);
@@ -163,7 +163,8 @@ fn a_lane_has_stalled_twelve_minutes_after_it_opened_whatever_it_has_taken_in_si
 #[test]
 fn a_wake_is_from_an_erased_workspace_only_if_its_row_is_clearly_older_than_this_one() {
     let is_stale = |held_since| {
-        Wake { lane: webhook().lane(), token: "w".into(), held_since }.is_from_before(time(100))
+        Wake { lane: webhook().lane(), token: "w".into(), held_since, held: None }
+            .is_from_before(time(100))
     };
     let held_since = [None, Some(time(101)), Some(time(40)), Some(time(39))];
     assert_eq!(held_since.map(is_stale), [false, false, false, true]);

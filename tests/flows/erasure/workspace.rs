@@ -130,7 +130,12 @@ async fn a_wake_that_outlasted_an_erased_workspace_opens_no_lane_in_a_later_one(
     let stack = Stack::shared().await;
     let (tenant, hook) = (stack.tenant().await, "erased-hook");
     let lane = LaneId { workspace: tenant.id.parse().unwrap(), destination: hook.parse().unwrap() };
-    let wake = Wake { lane, token: "late".into(), held_since: Some(stack.seeder.ago(DAY).now) };
+    let wake = Wake {
+        lane,
+        token: "late".into(),
+        held_since: Some(stack.seeder.ago(DAY).now),
+        held: None,
+    };
     _ = stack.seeder.core.tables.commit(&[Action::PutWake(encode_wake(&wake))]).await.unwrap();
 
     until("no trace of its lane", async || holders_of(&stack, hook).await.is_empty()).await;

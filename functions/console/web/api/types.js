@@ -66,6 +66,7 @@
  *   receive: number,
  *   reply?: string | null,
  *   status?: number | null,
+ *   truncated: boolean,
  * }} Attempt
  */
 
@@ -85,9 +86,11 @@
 
 /**
  * @typedef {{
+ *   deliveries?: number | null,
  *   id?: Id | null,
  *   problem?: Problem | null,
  *   repeated?: boolean | null,
+ *   state?: Open_SummaryState | null,
  *   status: number,
  * }} BatchResult
  */
@@ -229,7 +232,10 @@
  *   | "destination_paused"
  *   | "withdrawn"
  *   | "sender_not_allowed"
- *   | "address_suppressed"} Cause
+ *   | "address_suppressed"
+ *   | "ses_sandbox"
+ *   | "ses_quota"
+ *   | "ses_setup"} Cause
  */
 
 /**
@@ -277,6 +283,7 @@
  *   | "too_large"
  *   | "invalid_field"
  *   | "idempotency_mismatch"
+ *   | "over_limit"
  *   | "internal"
  *   | "unavailable"} Code
  */
@@ -306,6 +313,7 @@
  *   resent_from?: Id | null,
  *   send_by?: Timestamp | null,
  *   state: Open_DeliveryState,
+ *   truncated: boolean,
  *   type?: string | null,
  *   waiting?: Waiting | null,
  *   workspace: WorkspaceId,
@@ -624,6 +632,23 @@
 
 /**
  * @typedef {{
+ *   data: KeyOutcome,
+ *   timestamp: Timestamp,
+ *   type: "rhythm.key.issued",
+ * }} KeyIssuedWebhook
+ */
+
+/**
+ * @typedef {{
+ *   id: Id,
+ *   issued_by: string,
+ *   reason: string,
+ *   scopes: Array<Open_Scope>,
+ * }} KeyOutcome
+ */
+
+/**
+ * @typedef {{
  *   items: Array<AuditEntry>,
  *   next_cursor?: string | null,
  *   unreadable?: Array<UnreadableItem>,
@@ -773,7 +798,7 @@
 /**
  * @typedef {{
  *   ack_timeout_seconds?: number | null,
- *   channel: "slack"
+ *   channel?: "slack"
  *     | "teams"
  *     | "discord"
  *     | "google_chat"
@@ -837,6 +862,8 @@
 /**
  * @typedef {{
  *   destination?: DestinationName | null,
+ *   emergency?: boolean | null,
+ *   reason?: string | null,
  *   scopes: Array<Scope>,
  * }} NewKey
  */
@@ -925,6 +952,7 @@
 
 /**
  * @typedef {{
+ *   abandon_obligations?: boolean | null,
  *   reason: string,
  * }} NewWorkspaceErasure
  */
@@ -1195,6 +1223,7 @@
  *   detail: string,
  *   field?: string | null,
  *   id?: string | null,
+ *   retry_after_seconds?: number | null,
  *   status: number,
  *   title: string,
  *   type: string,
@@ -1359,6 +1388,7 @@
 
 /**
  * @typedef {{
+ *   leave_unfulfilled?: boolean | null,
  *   reason: string,
  * }} Resolve
  */
@@ -1420,6 +1450,7 @@
  * @typedef {{
  *   actor: string,
  *   role: Open_Role,
+ *   subject: string,
  * }} Staff
  */
 
@@ -1450,7 +1481,8 @@
  * @typedef {"pending"
  *   | "sent"
  *   | "failed"
- *   | "partial"} SummaryState
+ *   | "partial"
+ *   | "no_subscribers"} SummaryState
  */
 
 /**

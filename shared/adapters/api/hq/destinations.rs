@@ -9,6 +9,7 @@ use crate::adapters::api::{Answer, Routes, Shared};
 use crate::adapters::channels::settings::channel_named;
 use crate::app::access::{Hq, Operator, Viewer};
 use crate::app::health::{self, Selection, Switch};
+use crate::app::senders;
 use crate::contract::{Destination, HealthFilter, List, PageParams, StaffPause, StaffResume};
 use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::lane::condition::HealthState;
@@ -17,6 +18,7 @@ use crate::domain::refusal::Refusal;
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_troubled_destinations))
+        .routes(routes!(list_unbound_senders))
         .routes(routes!(hq_list_destinations))
         .routes(routes!(hq_get_destination))
         .routes(routes!(hq_pause_destination))
@@ -55,6 +57,19 @@ async fn list_troubled_destinations(
     Listing(paging, filter): Listing<HealthFilter>,
 ) -> Answer<List<Destination>> {
     Ok(Json(health::troubled(&api.core, &hq, &filter.try_into()?, &paging).await?.into()))
+}
+
+/// List the email destinations whose sender is neither bound to their workspace nor shared (`hq-viewer`)
+///
+/// A page covers up to 50 workspaces, so follow the cursor.
+#[utoipa::path(get, path = "/v1/hq/unbound-senders", params(PageParams),
+    responses((status = OK, description = "A page", body = List<Destination>)))]
+async fn list_unbound_senders(
+    State(api): Shared,
+    hq: Hq<Viewer>,
+    Listing(paging, _): Listing,
+) -> Answer<List<Destination>> {
+    Ok(Json(senders::unbound(&api.core, &hq, &paging).await?.into()))
 }
 
 /// List a workspace's destinations (`hq-viewer`)

@@ -16,6 +16,7 @@ use crate::contract::{
     Finding, FindingFilter, Group, List, Obligation, PageParams, Reauthorize, Resolve, Settle,
 };
 use crate::domain::ids::{FindingId, ObligationId, WorkspaceId};
+use crate::domain::obligation::intervene::Leaving;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -58,8 +59,14 @@ async fn resolve_finding(
     Ids((workspace, id)): Ids<(WorkspaceId, FindingId)>,
     Body(body): Body<Resolve>,
 ) -> Answer<Finding> {
+    let leaving = if body.leave_unfulfilled == Some(true) {
+        Leaving::Unfulfilled
+    } else {
+        Leaving::NothingOwed
+    };
     let finding =
-        obligations::resolve_finding(&api.core, &hq, &workspace, &id, &body.reason).await?;
+        obligations::resolve_finding(&api.core, &hq, &workspace, &id, leaving, &body.reason)
+            .await?;
     Ok(Json(finding.into()))
 }
 

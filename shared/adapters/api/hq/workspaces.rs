@@ -78,6 +78,8 @@ async fn get_workspace(
 }
 
 /// Issue a workspace's key; the workspace sees who did (`hq-admin`)
+///
+/// Once the workspace has records, this needs its grant, or `emergency` and a `reason`.
 #[utoipa::path(post, path = "/v1/hq/workspaces/{workspace}/keys", request_body = NewKey, params(IdempotencyKey),
     responses((status = CREATED, description = "The key, this once", body = Key)))]
 async fn hq_issue_key(
@@ -88,14 +90,7 @@ async fn hq_issue_key(
     Body(body): Body<NewKey>,
 ) -> AnswerWithStatus<Key> {
     let manager = hq.key_manager(&workspace);
-    let issued = accounts::issue_key(
-        &api.core,
-        &manager,
-        &body.scopes,
-        body.destination.as_ref(),
-        key.given(),
-    )
-    .await?;
+    let issued = accounts::issue_key(&api.core, &manager, &body.into(), key.given()).await?;
     Ok((StatusCode::CREATED, Json(Key::issued(issued))))
 }
 
@@ -123,7 +118,8 @@ async fn hq_revoke_key(
 
 /// Make a link to a workspace's portal; the workspace sees who did (`hq-admin`)
 ///
-/// For an hour it can read and manage, but sees content only under a grant, and can give none.
+/// For an hour it can read and manage. It needs a grant to see content, and once the workspace has
+/// records also to change where they go or how they are signed. It can give no grant.
 #[utoipa::path(post, path = "/v1/hq/workspaces/{workspace}/portal-sessions",
     responses((status = CREATED, description = "The link, this once", body = PortalSession)))]
 async fn hq_open_portal(
@@ -138,7 +134,8 @@ async fn hq_open_portal(
 
 /// Erase a suspended workspace wholly and for good (`hq-admin`)
 ///
-/// Its keys die at once. Only this erasure and its audit entry stay.
+/// Its keys die at once. Only this erasure stays, and what staff did, without their reasons.
+/// It is refused while obligations are open, unless `abandon_obligations` accepts that.
 #[utoipa::path(post, path = "/v1/hq/workspaces/{workspace}/erase", request_body = NewWorkspaceErasure,
     responses((status = ACCEPTED, description = "The erasure, running", body = Erasure)))]
 async fn erase_workspace(
@@ -148,8 +145,16 @@ async fn erase_workspace(
     Ids(workspace): Ids<WorkspaceId>,
     Body(body): Body<NewWorkspaceErasure>,
 ) -> AnswerWithStatus<Erasure> {
-    let erasure =
-        erasures::start_on_workspace(&api.core, &*workers, &hq, &workspace, &body.reason).await?;
+    let may_abandon = body.abandon_obligations.unwrap_or(false);
+    let erasure = erasures::start_on_workspace(
+        &api.core,
+        &*workers,
+        &hq,
+        &workspace,
+        &body.reason,
+        may_abandon,
+    )
+    .await?;
     Ok((StatusCode::ACCEPTED, Json(erasure.into())))
 }
 

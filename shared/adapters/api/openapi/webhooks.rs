@@ -10,6 +10,7 @@ use utoipa::openapi::{
 };
 use utoipa::{PartialSchema, ToSchema};
 
+use crate::contract::KeyOutcome;
 use crate::contract::{
     BounceOutcome, CancellationData, DeliveryOutcome, DestinationOutcome, EventWebhook,
     NotificationData, ObligationData, ObligationOutcome, Timestamp,
@@ -19,7 +20,7 @@ use crate::domain::event::OutcomeType;
 const HEADERS: [(&str, &str); 3] = [
     (
         "webhook-id",
-        "The same for every attempt at one message, so that a receiver can drop repeats.",
+        "The same for every attempt at one message, and for a resent copy, so that a receiver can drop repeats.",
     ),
     ("webhook-timestamp", "When this attempt was signed, in seconds since 1970."),
     ("webhook-signature", "One signature for each secret in use, as Standard Webhooks has them."),
@@ -51,7 +52,7 @@ fn add_outcome(document: &mut OpenApi, outcome: OutcomeType) {
     let (add, summary): (fn(&mut OpenApi, &str, &str, &str), _) = match outcome {
         OutcomeType::DeliveryFailed => (add::<DeliveryOutcome>, "A delivery has failed"),
         OutcomeType::DeliveryBounced => {
-            (add::<BounceOutcome>, "A mail has bounced for good, or drawn a complaint")
+            (add::<BounceOutcome>, "A mail has bounced, or drawn a complaint")
         }
         OutcomeType::ObligationFulfilled => {
             (add::<ObligationOutcome>, "An obligation is fulfilled")
@@ -62,6 +63,7 @@ fn add_outcome(document: &mut OpenApi, outcome: OutcomeType) {
         }
         OutcomeType::DestinationDown => (add::<DestinationOutcome>, "A destination is down"),
         OutcomeType::DestinationRecovered => (add::<DestinationOutcome>, "It is no longer down"),
+        OutcomeType::KeyIssued => (add::<KeyOutcome>, "HQ has issued a key in an emergency"),
     };
     add(document, &outcome.to_string(), &format!("{outcome:?}Webhook"), summary);
 }

@@ -9,6 +9,7 @@ use crate::adapters::api::idempotency::IdempotencyKey;
 use crate::adapters::api::input::{Body, Ids, Listing};
 use crate::adapters::api::{Answer, AnswerWithStatus, NoAnswer, PortalPage, Routes, Shared};
 use crate::app::access::{AnyScope, CanManage, CanOpenPortal, Tenant};
+use crate::app::access::{CanGrantOrErase, CanManageKeys};
 use crate::app::{accounts, grants, history, portal};
 use crate::contract::{
     AuditEntry, AuditFilter, Caller, Grant, Key, List, NewGrant, NewKey, NewPortalSession,
@@ -35,7 +36,7 @@ async fn get_caller(tenant: Tenant<AnyScope>) -> Json<Caller> {
 
 /// Make a short-lived link to this workspace's portal (a key with `send`, `read` or `manage`)
 ///
-/// The session issues no keys or sessions, and ends if this key is revoked.
+/// The session reaches no keys, makes no sessions, and ends if this key is revoked.
 #[utoipa::path(post, path = "/v1/portal-sessions", request_body = Option<NewPortalSession>,
     responses((status = CREATED, description = "The link, this once", body = PortalSession)))]
 async fn open_portal(
@@ -53,37 +54,30 @@ async fn open_portal(
     responses((status = CREATED, description = "The key, this once", body = Key)))]
 async fn issue_key(
     State(api): Shared,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanManageKeys>,
     key: IdempotencyKey,
     Body(body): Body<NewKey>,
 ) -> AnswerWithStatus<Key> {
     let manager = tenant.key_manager();
-    let issued = accounts::issue_key(
-        &api.core,
-        &manager,
-        &body.scopes,
-        body.destination.as_ref(),
-        key.given(),
-    )
-    .await?;
+    let issued = accounts::issue_key(&api.core, &manager, &body.into(), key.given()).await?;
     Ok((StatusCode::CREATED, Json(Key::issued(issued))))
 }
 
-/// List keys, with who issued each (scope `manage`)
+/// List keys, with who issued each (a key with `manage`)
 #[utoipa::path(get, path = "/v1/keys", params(PageParams), responses((status = OK, description = "A page", body = List<Key>)))]
 async fn list_keys(
     State(api): Shared,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanManageKeys>,
     Listing(paging, _): Listing,
 ) -> Answer<List<Key>> {
     Ok(Json(accounts::keys(&api.core, &tenant.key_manager(), &paging).await?.into()))
 }
 
-/// Revoke a key, at once (scope `manage`)
+/// Revoke a key, at once (a key with `manage`)
 #[utoipa::path(delete, path = "/v1/keys/{id}", responses((status = NO_CONTENT, description = "Revoked")))]
 async fn revoke_key(
     State(api): Shared,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanManageKeys>,
     Ids(id): Ids<KeyId>,
 ) -> NoAnswer {
     accounts::revoke_key(&api.core, &tenant.key_manager(), &id).await?;
@@ -95,7 +89,7 @@ async fn revoke_key(
     responses((status = CREATED, description = "The grant", body = Grant)))]
 async fn issue_grant(
     State(api): Shared,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanGrantOrErase>,
     key: IdempotencyKey,
     Body(body): Body<NewGrant>,
 ) -> AnswerWithStatus<Grant> {
@@ -117,7 +111,7 @@ async fn list_grants(
 #[utoipa::path(delete, path = "/v1/access-grants/{id}", responses((status = NO_CONTENT, description = "Revoked")))]
 async fn revoke_grant(
     State(api): Shared,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanGrantOrErase>,
     Ids(id): Ids<GrantId>,
 ) -> NoAnswer {
     grants::revoke(&api.core, &tenant, &id).await?;

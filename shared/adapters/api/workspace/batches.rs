@@ -15,6 +15,7 @@ use crate::contract::{
     BatchResult, BatchResults, EventBatch, ITEM_KEY_FIELD, NewEvent, NewNotification,
     NotificationBatch, Problem,
 };
+use crate::domain::delivery::SummaryState;
 use crate::domain::idempotency::KEY_HEADER;
 
 pub fn routes() -> Routes {
@@ -62,6 +63,8 @@ fn spell(result: Result<Accepted, Error>) -> BatchResult {
     match result {
         Ok(Accepted { id, is_repeat }) => BatchResult {
             status: StatusCode::ACCEPTED.as_u16(),
+            deliveries: id.recipients(),
+            state: (id.recipients() == Some(0)).then(|| SummaryState::NoSubscribers.into()),
             id: Some(id),
             repeated: is_repeat.then_some(true),
             problem: None,

@@ -16,11 +16,13 @@ use crate::app::access::{CanManage, Tenant};
 use crate::app::health::{self, Switch};
 use crate::app::ports::Vault;
 use crate::app::{destinations, intake};
+use crate::contract::Problem;
 use crate::contract::{
     Delivery, Destination, DestinationChanges, List, NewDestination, NewPause, NewSecret,
     PageParams, Resume, Rotation, TestSend,
 };
 use crate::domain::ids::DestinationName;
+use crate::domain::refusal::Refusal;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -53,11 +55,11 @@ async fn save_destination(
     Body(body): Body<NewDestination>,
 ) -> Answer<Destination> {
     let name = chosen("name", &name)?;
-    let settings = body.check(guard(&api))?;
+    let settings = |present: Option<&_>| body.clone().check(present, guard(&api));
     Ok(saved(destinations::save(&api.core, &*vault, &tenant, &name, settings).await?))
 }
 
-/// Change only some of a destination's settings (scope `manage`)
+/// Change a destination as `PUT` does, but never create one (scope `manage`)
 #[utoipa::path(patch, path = "/v1/destinations/{name}", request_body = Option<DestinationChanges>,
     responses((status = OK, description = "The destination", body = Destination)))]
 async fn amend_destination(
@@ -65,10 +67,13 @@ async fn amend_destination(
     tenant: Tenant<CanManage>,
     Extension(vault): Extension<Arc<dyn Vault>>,
     Ids(name): Ids<DestinationName>,
-    Body(body): Body<DestinationChanges>,
+    Body(DestinationChanges(body)): Body<DestinationChanges>,
 ) -> Answer<Destination> {
-    let amended = |present: &_| body.clone().over(present).check(guard(&api));
-    Ok(saved(destinations::amend(&api.core, &*vault, &tenant, &name, amended).await?))
+    let settings = |present: Option<&_>| {
+        let present = present.ok_or_else(|| Refusal::not_found("destination"))?;
+        body.clone().check(Some(present), guard(&api))
+    };
+    Ok(saved(destinations::save(&api.core, &*vault, &tenant, &name, settings).await?))
 }
 
 fn guard(api: &Api) -> Guard {
@@ -155,8 +160,11 @@ async fn resume_destination(
 }
 
 /// Send a test, which passes `down` and the pace but never a pause (scope `manage`)
+///
+/// A workspace can send 15 at once and then three a minute. A mail counts as three.
 #[utoipa::path(post, path = "/v1/destinations/{name}/test", request_body = Option<TestSend>,
-    responses((status = ACCEPTED, description = "Its delivery", body = Delivery)))]
+    responses((status = ACCEPTED, description = "Its delivery", body = Delivery),
+        (status = TOO_MANY_REQUESTS, description = "Too many tests; wait for `Retry-After`", body = Problem, content_type = "application/problem+json")))]
 async fn test_destination(
     State(api): Shared,
     tenant: Tenant<CanManage>,

@@ -10,6 +10,7 @@ use utoipa_axum::routes;
 use crate::adapters::api::idempotency::IdempotencyKey;
 use crate::adapters::api::input::{Body, Ids, Listing};
 use crate::adapters::api::{Answer, AnswerWithStatus, Routes, Shared};
+use crate::app::access::CanGrantOrErase;
 use crate::app::access::{CanManage, Tenant};
 use crate::app::erasures;
 use crate::app::ports::Workers;
@@ -29,7 +30,7 @@ pub fn routes() -> Routes {
 async fn start_erasure(
     State(api): Shared,
     Extension(workers): Extension<Arc<dyn Workers>>,
-    tenant: Tenant<CanManage>,
+    tenant: Tenant<CanGrantOrErase>,
     key: IdempotencyKey,
     Body(NewErasure { address, reference }): Body<NewErasure>,
 ) -> AnswerWithStatus<Erasure> {

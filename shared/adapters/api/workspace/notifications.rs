@@ -9,7 +9,7 @@ use crate::adapters::api::answers::{ANSWER_BYTES, bytes_in_lambdas_answer};
 use crate::adapters::api::idempotency::IdempotencyKey;
 use crate::adapters::api::input::{Body, Ids, Listing};
 use crate::adapters::api::{Answer, AnswerWithStatus, Routes, Shared};
-use crate::app::access::{CanRead, CanSend, CanWithdraw, Tenant};
+use crate::app::access::{CanRead, CanResendOrWithdraw, CanSend, Tenant};
 use crate::app::disclosure::Shown;
 use crate::app::{history, intake, remedies};
 use crate::contract::{
@@ -54,7 +54,7 @@ async fn submit_notification(
 
 /// Send a typed event (scope `send`)
 ///
-/// It is read back as a notification. Of one that went to no destination nothing is kept.
+/// It is read back as a notification. One that no destination subscribes to has the state `no_subscribers`.
 #[utoipa::path(post, path = "/v1/events", request_body = NewEvent, params(IdempotencyKey),
     responses((status = ACCEPTED, description = "Stored, and on its way", body = Notification)))]
 async fn submit_event(
@@ -102,12 +102,14 @@ async fn get_delivery(
     Ok(Json(history::record(&api.core, &tenant.reader(), &id, true).await?.into()))
 }
 
-/// Send a rejected or expired delivery again, as a new one (scope `send`)
+/// Send a delivery that was rejected, expired or bounced again, as a new one (scope `send` or `manage`)
+///
+/// The copy keeps the `webhook-id` and the `timestamp`. It is refused while another copy is on its way.
 #[utoipa::path(post, path = "/v1/deliveries/{id}/resend", params(IdempotencyKey),
     responses((status = ACCEPTED, description = "The new delivery", body = Delivery)))]
 async fn resend_delivery(
     State(api): Shared,
-    tenant: Tenant<CanSend>,
+    tenant: Tenant<CanResendOrWithdraw>,
     key: IdempotencyKey,
     Ids(id): Ids<DeliveryId>,
 ) -> AnswerWithStatus<Delivery> {
@@ -124,7 +126,7 @@ async fn resend_delivery(
     responses((status = OK, description = "The delivery, failed as `withdrawn`, for a repeat too", body = Delivery)))]
 async fn withdraw_delivery(
     State(api): Shared,
-    tenant: Tenant<CanWithdraw>,
+    tenant: Tenant<CanResendOrWithdraw>,
     Ids(id): Ids<DeliveryId>,
     Body(Withdrawal { reason }): Body<Withdrawal>,
 ) -> Answer<Delivery> {
