@@ -233,6 +233,34 @@ async fn a_running_stack_keeps_out_a_second_one_web_pages_and_the_users_credenti
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn connections_that_their_clients_have_closed_are_let_go() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    const CONNECTIONS: usize = 600;
+    const REQUEST: &[u8] = b"GET /_ministack/health HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    let (dev, stack) = Dev::spawn(&["--port=0", "--empty", "--no-schedules"], |_| {}).ready().await;
+    let started = descendants(dev.child.id().unwrap()).await;
+    let standin = started.iter().find(|it| it.command.contains("-m standin")).unwrap();
+    let open_files = || fs::read_dir(format!("/proc/{}/fd", standin.id)).unwrap().count();
+    let (before, address) = (open_files(), url(&stack, "aws_endpoint", "").replace("http://", ""));
+
+    // They leave in turn without a word, before the answer, and after it.
+    for number in 0..CONNECTIONS {
+        let mut connection = tokio::net::TcpStream::connect(&address).await.unwrap();
+        if number % 3 > 0 {
+            connection.write_all(REQUEST).await.unwrap();
+        }
+        if number % 3 > 1 {
+            let mut status = [0; 12];
+            connection.read_exact(&mut status).await.unwrap();
+            assert_eq!(&status, b"HTTP/1.1 200");
+        }
+    }
+    until("the connections to be let go", async || open_files() < before + 20).await;
+}
+
 #[tokio::test]
 async fn logs_are_printed_on_request() {
     let (mut dev, stack) = Dev::spawn(&["--port=0", "--empty", "--logs"], |_| {}).ready().await;

@@ -1,4 +1,4 @@
-"""Changes to ministack's internals, which is why its version is pinned exactly."""
+"""Changes to the internals of ministack and of its HTTP server, which is why their versions are pinned exactly."""
 
 import json
 import threading
@@ -20,6 +20,7 @@ def apply(log_file: Path) -> None:
     _parse_key_conditions_once()
     _keep_groups_in_renewed_tokens()
     _poll_as_aws_does()
+    _let_closed_connections_go()
 
 
 def _copy_function_logs(log_file: Path) -> None:
@@ -165,3 +166,25 @@ def _poll_as_aws_does() -> None:
     lambda_svc._iter_all_esms = own_mappings
     lambda_svc._poll_dynamodb_streams = signal_streams
     threading.Thread(target=look_often, daemon=True).start()
+
+
+def _let_closed_connections_go() -> None:
+    """hypercorn keeps a socket until its keep-alive timer runs out, even once the client has closed it."""
+    from hypercorn.asyncio.tcp_server import TCPServer
+
+    server: Any = TCPServer
+    read, wait_while_idle = server._read_data, server._idle_timeout
+
+    async def read_and_stop_waiting(connection: Any) -> None:
+        await read(connection)
+        connection.client_has_left = True
+        await connection.idle_task.stop()
+
+    async def wait_unless_left(connection: Any) -> None:
+        # An answer that ends after its client has left starts the timer again.
+        if not connection.client_has_left:
+            await wait_while_idle(connection)
+
+    server.client_has_left = False
+    server._read_data = read_and_stop_waiting
+    server._idle_timeout = wait_unless_left
