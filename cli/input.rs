@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 
 use anyhow::Result;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::value::RawValue;
 
 use crate::exit::Exit;
@@ -30,15 +31,24 @@ pub fn json(option: &str, value: &str) -> Result<Box<RawValue>> {
         .map_err(|error| Exit::Invalid.caused_by(error, format!("{option}: expected JSON")))
 }
 
+/// A user's file or pipe as UTF-8, if a byte order mark says that it is UTF-16. Other bytes pass
+/// unchanged, so that what is not UTF-8 can be refused instead of mangled.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 /// Without a byte order mark, or white space at the end.
 pub fn read(source: impl Read, what: &str, most_bytes: usize) -> Result<String> {
     let mut bytes = Vec::new();
-    let read = source.take(most_bytes as u64 + 1).read_to_end(&mut bytes);
+    let read = decoded(source).take(most_bytes as u64 + 1).read_to_end(&mut bytes);
     read.map_err(|error| Exit::Invalid.caused_by(error, format!("cannot read {what}")))?;
     if bytes.len() > most_bytes {
         return Err(Exit::Invalid.because(format!("{what} is over {most_bytes} bytes")));
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|_| Exit::Invalid.because(format!("{what} is not UTF-8")))?;
-    Ok(text.trim_start_matches('\u{feff}').trim_end().to_owned())
+    // UTF-16 without a byte order mark can pass for UTF-8 with a NUL beside each letter.
+    let text =
+        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+            Exit::Invalid.because(format!("{what} is not UTF-8 text: save it as UTF-8"))
+        })?;
+    Ok(text.trim_end().to_owned())
 }

@@ -1,9 +1,10 @@
-//! Times as people type and read them. A time without an offset is UTC, as in every table.
+//! Times as people type and read them. A time without an offset or a zone is UTC, as in every table.
 
 use std::str::FromStr;
 
-use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil};
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, ZonedDateTime, civil};
 
 /// Reads `90s`, `2h`, `1h30m` or `7d` as whole seconds.
 pub fn seconds(text: &str) -> Result<u32, String> {
@@ -40,7 +41,32 @@ impl From<Past> for rhythm::contract::Timestamp {
 
 /// Reads a date, a time, or a duration that counts forward from now.
 pub fn future(text: &str) -> Result<Timestamp, String> {
+    if duration(text).is_some_and(|duration| duration.is_negative()) {
+        return Err("that is in the past; a duration such as 2h counts forward from now".to_owned());
+    }
     moment(text, |duration| Timestamp::now().checked_add(duration).ok())
+}
+
+/// Reads a time such as `2035-01-31T09:00[America/New_York]`. `None` if the text names no zone.
+pub fn in_named_zone(text: &str) -> Result<Option<Timestamp>, String> {
+    let Ok(pieces) = Pieces::parse(text) else { return Ok(None) };
+    let name = text.split(['[', ']']).nth(1).unwrap_or_default();
+    let zone = pieces.to_time_zone().map_err(|_| format!("{name} is not a known time zone"))?;
+    let Some(zone) = zone else { return Ok(None) };
+    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    match (pieces.offset(), zone.to_ambiguous_timestamp(local).offset()) {
+        (None, AmbiguousOffset::Gap { .. }) => {
+            Err(format!("{local} does not exist in {name}, where the clocks skip it"))
+        }
+        (None, AmbiguousOffset::Fold { before, after }) => Err(format!(
+            "{local} comes twice in {name}: put the offset {before} or {after} before the zone"
+        )),
+        // jiff refuses an offset that the zone does not have at that time.
+        _ => text
+            .parse::<ZonedDateTime>()
+            .map(|it| Some(it.timestamp()))
+            .map_err(|it| it.to_string()),
+    }
 }
 
 fn duration(text: &str) -> Option<SignedDuration> {
@@ -52,6 +78,9 @@ fn moment(
     text: &str,
     from_now: impl Fn(SignedDuration) -> Option<Timestamp>,
 ) -> Result<Timestamp, String> {
+    if let Some(at) = in_named_zone(text)? {
+        return Ok(at);
+    }
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
     // "2h ago" parses as a negative duration, and must not count the other way.
     let relative = || from_now(duration(text)?.abs());
@@ -96,6 +125,9 @@ mod tests {
             ("2026-03-01 14:05", "2026-03-01T14:05:00Z"),
             ("2026-03-01T14:00Z", "2026-03-01T14:00:00Z"),
             ("2026-03-01T14:00:00+05:30", "2026-03-01T08:30:00Z"),
+            ("2026-07-01[Europe/Paris]", "2026-06-30T22:00:00Z"),
+            ("2026-11-01T01:30-05[America/New_York]", "2026-11-01T06:30:00Z"),
+            ("2026-03-01T14:00Z[Asia/Tokyo]", "2026-03-01T14:00:00Z"),
         ] {
             let parsed = moment(text, |duration| noon().checked_sub(duration).ok());
             assert_eq!(parsed.map(exact).as_deref(), Ok(expected), "{text}");

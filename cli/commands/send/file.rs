@@ -1,9 +1,9 @@
 //! `rhythm send --file`: a file of JSON lines, through the batch routes.
 //!
-//! An interruption leaves some lines sent. Their idempotency keys make it safe to run the command again.
+//! An interruption leaves some lines sent. The same command then finishes that [`Run`].
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::collections::BTreeSet;
+use std::io::BufRead;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,13 +12,15 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::StatusCode;
 use rhythm::contract::{Batch, BatchResult, BatchResults, Problem};
 use rhythm::domain::limits::{BATCH_BYTES, BATCH_ITEMS};
+use rhythm::domain::refusal::Refusal;
 use serde::Serialize;
 
 use super::lines::{Item, Line, Lines};
+use super::run::Run;
+use super::source::Source;
 use crate::answer::NOT_UNDERSTOOD;
 use crate::api::Api;
 use crate::exit::Exit;
-use crate::input::STANDARD_INPUT;
 use crate::output::cell::{Cell, field, optional};
 use crate::output::{self, Column, Output};
 
@@ -26,6 +28,7 @@ use crate::output::{self, Column, Output};
 const FULL_BYTES: usize = BATCH_BYTES / 2;
 /// How often a line is offered to a server that answers the batch, but is too busy for that line.
 const OFFERS: u64 = 4;
+const RANGES_SHOWN: usize = 20;
 const SAFE_TO_REPEAT: &str = "for 24 hours, the same command sends only what has not been accepted";
 
 const RESULT: &[Column<LineResult>] = &[
@@ -56,6 +59,11 @@ struct Report {
     refused: usize,
     /// Kept only for `--json` and `--csv`.
     items: Vec<LineResult>,
+    #[serde(skip)]
+    repeated_lines: BTreeSet<u64>,
+    /// Without those that the server failed on, since it may have stored them all the same.
+    #[serde(skip)]
+    unsent_lines: Vec<u64>,
 }
 
 impl Report {
@@ -65,10 +73,22 @@ impl Report {
         output.remark(format!("Accepted {}.", output::count(self.accepted, "line")));
         if self.repeated > 0 {
             let lines = output::count(self.repeated, "line");
-            output.remark(format!("{lines} had been accepted already, and will go only once."));
+            let numbers = ranges(&self.repeated_lines);
+            output.remark(format!("Skipped {lines} that had been accepted already: {numbers}."));
         }
         Ok(())
     }
+}
+
+/// Such as "1-3, 7".
+fn ranges(numbers: &BTreeSet<u64>) -> String {
+    let numbers = Vec::from_iter(numbers.iter().copied());
+    let mut ranges = numbers.chunk_by(|one, next| one + 1 == *next).map(|range| match range {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => range[0].to_string(),
+    });
+    let shown = Vec::from_iter(ranges.by_ref().take(RANGES_SHOWN)).join(", ");
+    if ranges.next().is_some() { format!("{shown} and more") } else { shown }
 }
 
 /// The lines that wait to go to one route together, each with its number.
@@ -91,17 +111,31 @@ struct Sending<'a> {
     report: Report,
 }
 
-pub async fn run(path: &Path, run: Option<String>, api: &Api, output: Output) -> Result<()> {
-    let (source, progress) = open(path)?;
+/// A run that the user has `named` needs no note, and lasts as long as its keys do.
+pub async fn run(path: &Path, named: Option<String>, api: &Api, output: Output) -> Result<()> {
+    let source = Source::read(path)?;
+    let needs_note = named.is_none() && !source.fingerprints.is_empty();
+    let run = if needs_note { Some(Run::begin(&source, api, output).await?) } else { None };
+    let lines = source.lines(run.as_ref().map(Run::name).or(named.as_deref()))?;
+
+    let style = ProgressStyle::with_template("{bar:40} {percent}% {msg}")?;
+    let progress =
+        ProgressBar::new(source.length).with_style(style).with_finish(ProgressFinish::AndClear);
     let mut sending = Sending { api, output, progress, report: Report::default() };
-    let sent = sending.send_all(Lines::new(source, run), path).await;
+    let sent = sending.send_all(lines).await;
     let Sending { progress, mut report, .. } = sending;
     progress.finish_and_clear();
 
-    if report.accepted + report.repeated + report.refused == 0 {
-        return sent.and(Err(Exit::Invalid.because(format!("{} holds no lines", path.display()))));
+    if report.accepted + report.repeated + report.refused > 0 {
+        report.print(output)?;
     }
-    report.print(output)?;
+    match run {
+        Some(run) if sent.is_ok() && report.refused == 0 => run.complete()?,
+        Some(run) => run.leave_unfinished(
+            report.unsent_lines.iter().filter_map(|line| source.fingerprints.get(line)),
+        )?,
+        None => {}
+    }
     sent.with_context(|| format!("stopped before the end ({SAFE_TO_REPEAT})"))?;
     if report.refused > 0 {
         let lines = output::count(report.refused, "line");
@@ -110,30 +144,13 @@ pub async fn run(path: &Path, run: Option<String>, api: &Api, output: Output) ->
     Ok(())
 }
 
-/// The lines, and a bar that follows how far they have been read.
-fn open(path: &Path) -> Result<(Box<dyn BufRead>, ProgressBar)> {
-    if path == STANDARD_INPUT {
-        let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        return Ok((Box::new(io::stdin().lock()), progress));
-    }
-    let file = File::open(path).map_err(|error| cannot_read(path, error))?;
-    let bytes = file.metadata().map_err(|error| cannot_read(path, error))?.len();
-    let style = ProgressStyle::with_template("{bar:40} {percent}% {msg}")?;
-    let progress = ProgressBar::new(bytes).with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok((Box::new(BufReader::new(progress.wrap_read(file))), progress))
-}
-
-fn cannot_read(path: &Path, error: io::Error) -> anyhow::Error {
-    Exit::Invalid.caused_by(error, format!("cannot read {}", path.display()))
-}
-
 impl Sending<'_> {
-    async fn send_all(&mut self, mut lines: Lines<impl BufRead>, path: &Path) -> Result<()> {
+    async fn send_all(&mut self, mut lines: Lines<impl BufRead>) -> Result<()> {
         let mut notifications = Pending { path: "/v1/notifications/batch", lines: Vec::new() };
         let mut events = Pending { path: "/v1/events/batch", lines: Vec::new() };
-        while let Some(Line { number, item }) = lines.read().map_err(|it| cannot_read(path, it))? {
+        while let Some(Line { number, item }) = lines.read()? {
             match item {
-                Err(refusal) => self.note(number, Problem::from(refusal).into()),
+                Err(flaw) => self.note(number, Problem::from(Refusal::from(flaw)).into()),
                 Ok(item) => {
                     let pending = if item.is_event { &mut events } else { &mut notifications };
                     pending.lines.push((number, item));
@@ -172,14 +189,19 @@ impl Sending<'_> {
     fn note(&mut self, line: u64, result: BatchResult) {
         let report = &mut self.report;
         match &result.problem {
-            None if result.repeated == Some(true) => report.repeated += 1,
+            None if result.repeated == Some(true) => {
+                report.repeated += 1;
+                report.repeated_lines.insert(line);
+            }
             None => report.accepted += 1,
             Some(Problem { detail, code, .. }) => {
                 report.refused += 1;
+                report.unsent_lines.extend((result.status < 500).then_some(line));
                 let remark = format!("line {line}: {detail} ({code})");
                 self.progress.suspend(|| self.output.remark(remark));
             }
         }
+        self.progress.inc(1);
         self.progress.set_message(format!("{} accepted", report.accepted + report.repeated));
         if !self.output.is_for_people() {
             report.items.push(LineResult { line, result });

@@ -1,7 +1,7 @@
 //! Reads a file of JSON lines as the items of batches, a line at a time.
 //!
-//! Every item gets an idempotency key that depends on what it says and not on where it stands. So the
-//! file can be sent again after lines were corrected, added or moved, and each message still goes once.
+//! Every item gets an idempotency key that depends on the run and on what it says, and not on where it
+//! stands. So a run can be finished after lines were corrected, added or moved, and each still goes once.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, Read};
@@ -12,23 +12,52 @@ use rhythm::domain::ids::fingerprint;
 use rhythm::domain::limits::BODY_BYTES;
 use rhythm::domain::refusal::{Code, Refusal};
 use serde_json::json;
-use serde_json::value::to_raw_value;
+
+use super::cells;
 
 pub struct Line {
     /// From 1, as an editor counts.
     pub number: u64,
-    pub item: Result<Item, Refusal>,
+    pub item: Result<Item, Flaw>,
+}
+
+/// Why a line cannot be sent, in the kinds that say something about its whole file.
+pub enum Flaw {
+    NoObject(Refusal),
+    /// It opens as an object does, but is not UTF-8.
+    Encoding,
+    Field(Refusal),
+}
+
+impl From<Flaw> for Refusal {
+    fn from(flaw: Flaw) -> Refusal {
+        match flaw {
+            Flaw::NoObject(refusal) | Flaw::Field(refusal) => refusal,
+            Flaw::Encoding => not_utf8(),
+        }
+    }
+}
+
+fn not_utf8() -> Refusal {
+    Refusal::new(Code::Unreadable, "the line is not UTF-8")
+}
+
+/// Files that were joined keep their byte order marks, and Windows' `copy` ends them with Ctrl-Z.
+fn is_padding(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{1a}')
 }
 
 pub struct Item {
     pub is_event: bool,
     pub fields: ItemFields,
     pub bytes: usize,
+    /// `None` if the line has a key of its own.
+    pub made_key: Option<String>,
 }
 
 pub struct Lines<R> {
     source: R,
-    /// Names the run, so that the same lines can be sent again on purpose.
+    /// Without a run, a key only tells its line from the others.
     run: Option<String>,
     number: u64,
     /// How often each line has been seen, by its fingerprint. Two equal lines are two messages.
@@ -50,32 +79,29 @@ impl<R: BufRead> Lines<R> {
             self.number += 1;
             let item = if bytes.len() > BODY_BYTES && !bytes.ends_with(b"\n") {
                 self.source.skip_until(b'\n')?;
-                Err(Refusal::new(Code::TooLarge, format!("the line is over {BODY_BYTES} bytes")))
+                let detail = format!("the line is over {BODY_BYTES} bytes");
+                Err(Flaw::NoObject(Refusal::new(Code::TooLarge, detail)))
             } else {
-                match str::from_utf8(&bytes).map(|it| it.trim_start_matches('\u{feff}').trim()) {
+                match str::from_utf8(&bytes).map(|it| it.trim_matches(is_padding)) {
                     Ok("") => continue,
-                    Ok(text) => self.item(text),
-                    Err(_) => Err(Refusal::new(Code::Unreadable, "the line is not UTF-8")),
+                    Ok(text) => {
+                        object(text).and_then(|it| self.item(it, text.len()).map_err(Flaw::Field))
+                    }
+                    Err(_) if bytes.trim_ascii_start().starts_with(b"{") => Err(Flaw::Encoding),
+                    Err(_) => Err(Flaw::NoObject(not_utf8())),
                 }
             };
             return Ok(Some(Line { number: self.number, item }));
         }
     }
 
-    fn item(&mut self, text: &str) -> Result<Item, Refusal> {
-        let ItemFields(mut fields) = serde_json::from_str(text).map_err(|error| {
-            let detail = format!("the line is not one JSON object (see column {})", error.column());
-            Refusal::new(Code::Unreadable, detail)
-        })?;
-        fields.retain(|(name, value)| name != ITEM_KEY_FIELD || value.get() != "null");
-        let has = |wanted: &str| fields.iter().any(|(name, _)| name == wanted);
-        let (is_event, has_key) = (has("type"), has(ITEM_KEY_FIELD));
-        let mut fields = ItemFields(fields);
-        if !has_key {
-            let key = to_raw_value(&self.key_for(&fields)?).expect("text can always be written");
-            fields.0.push((ITEM_KEY_FIELD.to_owned(), key));
-        }
-        Ok(Item { is_event, fields, bytes: text.len() })
+    fn item(&mut self, written: ItemFields, bytes: usize) -> Result<Item, Refusal> {
+        let mut fields = cells::as_meant(written)?;
+        let has = |wanted: &str| fields.0.iter().any(|(name, _)| name == wanted);
+        let is_event = has("type");
+        let made_key = (!has(ITEM_KEY_FIELD)).then(|| self.key_for(&fields)).transpose()?;
+        fields.0.extend(made_key.iter().map(|key| (ITEM_KEY_FIELD.to_owned(), cells::json(key))));
+        Ok(Item { is_event, fields, bytes, made_key })
     }
 
     /// The same however the line is spaced, and in whatever order it gives its fields.
@@ -89,4 +115,16 @@ impl<R: BufRead> Lines<R> {
         *times += 1;
         Ok(format!("line-{line}-{times}"))
     }
+}
+
+fn object(text: &str) -> Result<ItemFields, Flaw> {
+    serde_json::from_str(text).map_err(|error| {
+        // serde_json sees one line at a time, and its other errors quote the user's text.
+        let cause = match error.is_data() {
+            true => "it is JSON of another kind".to_owned(),
+            false => error.to_string().replace(" at line 1 ", " at "),
+        };
+        let detail = format!("the line is not one JSON object: {cause}");
+        Flaw::NoObject(Refusal::new(Code::Unreadable, detail))
+    })
 }

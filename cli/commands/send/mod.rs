@@ -1,7 +1,11 @@
 //! `rhythm send`: a notification, or with a type an event, or a file of them.
 
+mod cells;
 mod file;
+mod form;
 mod lines;
+mod run;
+mod source;
 
 use std::path::PathBuf;
 
@@ -25,7 +29,7 @@ pub struct Args {
     /// The message, or - to read it from standard input. For an event, what chat and email show
     #[arg(required_unless_present_any = ["event_type", "file"])]
     text: Option<String>,
-    /// Send each JSON line of this file, or of standard input for -. It is safe to run again within a day
+    /// Send each JSON line of this file, or of standard input for -. Run it again within a day to finish an interrupted or partly refused run
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = [
         "text", "event_type", "to", "title", "link", "html", "unsubscribe_url", "data", "reference", "send_by", "wait",
@@ -59,7 +63,7 @@ pub struct Args {
     /// Never send it after this: 15m, or a date or time
     #[arg(long, value_name = "TIME", value_parser = time::future)]
     send_by: Option<Timestamp>,
-    /// Makes the command safe to repeat. With --file, a new one sends again the lines that have no key of their own
+    /// Makes the command safe to repeat. With --file it names the run, in which each line goes once
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
     /// Wait for the first attempt, and exit with 7 unless it delivers

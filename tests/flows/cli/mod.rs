@@ -16,7 +16,9 @@ mod outages;
 mod own_recovery;
 mod records;
 mod recoveries;
+mod saved_input;
 mod send_file;
+mod times;
 mod tour;
 mod users_json;
 
@@ -70,6 +72,7 @@ impl Shell {
             .current_dir(&self.folder)
             .env("PATH", std::env::join_paths(path).unwrap())
             .env("XDG_CONFIG_HOME", self.folder.path())
+            .env("XDG_STATE_HOME", self.folder.path())
             .env_remove("RHYTHM_URL")
             .env_remove("RHYTHM_TOKEN")
             .stdin(Stdio::piped())
