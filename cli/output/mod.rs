@@ -5,6 +5,7 @@ mod json;
 pub mod safe;
 pub mod table;
 
+use std::fmt;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, Result};
@@ -58,7 +59,7 @@ impl Output {
         if self.json {
             print_json(whole)
         } else if self.csv {
-            print(table::csv(columns, records)?)
+            write(format_args!("{}", table::csv(columns, records)?))
         } else if records.is_empty() {
             Ok(())
         } else {
@@ -106,9 +107,14 @@ fn print_json(value: &impl Serialize) -> Result<()> {
     print(safe::json(&serde_json::to_string_pretty(&json::Sorted::of(&written))?))
 }
 
-/// Prints text that is already safe. A reader that has had enough, such as `head`, is no error.
+/// Prints text that is already safe, and ends its line.
 pub fn print(text: impl AsRef<str>) -> Result<()> {
-    match writeln!(io::stdout(), "{}", text.as_ref()) {
+    write(format_args!("{}\n", text.as_ref()))
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn write(text: fmt::Arguments) -> Result<()> {
+    match io::stdout().write_fmt(text) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the output"),
     }

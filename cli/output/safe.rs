@@ -30,7 +30,8 @@ pub fn json(written: &str) -> String {
 pub fn csv_cell(text: &str) -> String {
     let text = line(text);
     let formula_signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-    if text.trim_start().starts_with(formula_signs) { format!("'{text}") } else { text }
+    let visible = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+    if visible.starts_with(formula_signs) { format!("'{text}") } else { text }
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ use super::cell::{Cell, Column};
 
 /// One long text would otherwise widen every row of its table.
 const WIDEST_FIELD: usize = 100;
+/// Without it, Excel does not read CSV as UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A row for each record. Lines are never wrapped, so that ids can be copied and rows grepped.
 pub fn rows<T>(columns: &[Column<T>], records: &[T]) -> String {
@@ -47,15 +49,18 @@ fn aligned(rows: impl Iterator<Item = Vec<String>>) -> String {
     table.trim_fmt()
 }
 
+/// A whole file, laid out as the console's export is.
 pub fn csv<T>(columns: &[Column<T>], records: &[T]) -> Result<String> {
     // Quoting every cell keeps it whole in spreadsheets that also split on semicolons.
-    let mut writer =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(vec![]);
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::from(BYTE_ORDER_MARK));
     writer.write_record(columns.iter().map(|(heading, _)| heading))?;
     for record in records {
         writer.write_record(columns.iter().map(|(_, cell)| cell(record).for_csv()))?;
     }
-    Ok(String::from_utf8(writer.into_inner()?)?.trim_end().to_owned())
+    Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
 #[cfg(test)]

@@ -46,7 +46,7 @@ async fn the_first_releases_csv_columns_keep_their_places() {
         ("obligations", "obligation,reference,destination,state,generation,created,deadline"),
     ] {
         let csv = shell.run(&format!("{} {command} --csv", acting_as(&tenant))).await.exits(0).out;
-        assert!(csv.replace('"', "").starts_with(released), "{command}: {csv}");
+        assert!(csv.replace(['"', '\u{feff}'], "").starts_with(released), "{command}: {csv}");
     }
 }
 

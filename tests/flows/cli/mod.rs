@@ -4,6 +4,7 @@ mod accounts;
 mod advice;
 mod bulk;
 mod connection;
+mod csv;
 mod destinations;
 mod erasure;
 mod events;

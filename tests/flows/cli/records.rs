@@ -112,6 +112,10 @@ async fn users_text_reaches_neither_the_terminal_nor_a_spreadsheet_as_a_command(
         for format in ["", "--csv", "--json"] {
             let out =
                 shell.run(&format!("{rhythm} {command} {format}")).await.exits(0).says("202e").out;
+            let out = match format {
+                "--csv" => out.trim_start_matches('\u{feff}').replace("\"\r\n", "\"\n"),
+                _ => out,
+            };
             let is_plain = out.chars().all(|it| it == '\n' || it == ' ' || it.is_ascii_graphic());
             assert!(is_plain && !out.contains("\nforged"), "{command} {format}: {out:?}");
         }
@@ -225,5 +229,5 @@ async fn show_keeps_the_first_releases_csv_columns_in_their_places() {
     let released = "record,outcome,advice,reference,destination,channel,address,generation,\
         possibly_delivered,redispatched,created,send_by,deadline,open_finding,resent_from,content,\
         title,text,link,data,payload";
-    assert!(shown.replace('"', "").starts_with(released), "{shown}");
+    assert!(shown.replace(['"', '\u{feff}'], "").starts_with(released), "{shown}");
 }
