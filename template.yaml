@@ -1713,7 +1713,8 @@ Resources:
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Mail that came back", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["RhythmDelivery", "Bounced", "Stack", "${AWS::StackName}"],
-              ["RhythmDelivery", "Complaints", "Stack", "${AWS::StackName}"]]}},
+              ["RhythmDelivery", "Complaints", "Stack", "${AWS::StackName}"],
+              ["RhythmDelivery", "MailBlocked", "Stack", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Lanes", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["RhythmDelivery", "Held", "Stack", "${AWS::StackName}"],

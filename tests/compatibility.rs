@@ -38,6 +38,11 @@ const NEW_VALUES: &[(&str, &str, &str)] = &[
     ("Action", "erasure.started", "Only a workspace that chose to erase gives it."),
     ("Action", "workspace.erased", "Only an admin who chose to erase a workspace gives it."),
     ("Code", "secret_already_shown", "It is given only to a caller who chose to send a key."),
+    ("Code", "over_limit", "No released code means that the same request will work after a wait."),
+    ("SummaryState", "no_subscribers", "It corrects a `sent` that was untrue."),
+    ("Cause", "ses_sandbox", "The released cause told the tenant to mend what only HQ can."),
+    ("Cause", "ses_quota", "The same."),
+    ("Cause", "ses_setup", "The same."),
 ];
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];

@@ -10,7 +10,7 @@ use super::lookup::Lookup;
 use crate::domain::access::{ApiKey, Scope, Token};
 use crate::domain::audit::Attribution;
 use crate::domain::delivery::Delivery;
-use crate::domain::staff::{Directory, Role, Staff};
+use crate::domain::staff::{Directory, Member, Role, Staff};
 
 use super::paging::Showing;
 use crate::domain::ids::WorkspaceId;
@@ -18,7 +18,6 @@ use crate::domain::lane::pause::Party;
 use crate::domain::obligation::Obligation;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::session::{Credential, Opener, Session};
-use crate::domain::staff::Member;
 use crate::domain::workspace::Workspace;
 use crate::store::key::Key;
 

@@ -8,12 +8,11 @@ use super::lookup::Lookup;
 use super::paging::{self, Filter, Page, Paging};
 use super::{Core, Decision, Error, senders};
 use crate::domain::access::{ApiKey, Scope};
-use crate::domain::audit::{Action, Audit};
+use crate::domain::audit::{Action, Attribution, Audit};
 use crate::domain::ids::{DestinationName, KeyId, WorkspaceId};
 use crate::domain::refusal::Refusal;
 
 use super::grants::Outsider;
-use crate::domain::audit::Attribution;
 use crate::domain::change::Change;
 use crate::domain::idempotency::Operation;
 use crate::domain::outcome::OutcomeEvent;

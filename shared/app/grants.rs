@@ -2,8 +2,7 @@
 
 use futures::future::try_join_all;
 
-use super::access::CanGrantOrErase;
-use super::access::{CanManage, Tenant};
+use super::access::{CanGrantOrErase, CanManage, Tenant};
 use super::idempotency::{Memo, id_in};
 use super::paging::{Page, Paging};
 use super::{Core, Decision, Error};
@@ -11,13 +10,11 @@ use crate::domain::context::RuleContext;
 use crate::domain::delivery::Delivery;
 use crate::domain::grant::{Grant, Grants, NewGrant};
 use crate::domain::idempotency::Operation;
-use crate::domain::ids::GrantId;
-use crate::domain::ids::WorkspaceId;
+use crate::domain::ids::{GrantId, WorkspaceId};
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::staff::Member;
 use crate::store::commit::Write;
-use crate::store::key::Family;
-use crate::store::key::Key;
+use crate::store::key::{Family, Key};
 use crate::store::list::{Query, Row};
 use crate::store::range;
 use crate::store::range::Range;

@@ -1,8 +1,7 @@
 //! Accepts notifications and events. Deliveries, their content and their work rows commit together,
 //! or nothing does.
 
-use super::access::CanResendOrWithdraw;
-use super::access::{CanManage, CanSend, Tenant};
+use super::access::{CanManage, CanResendOrWithdraw, CanSend, Tenant};
 use super::disclosure::{self, Shown};
 use super::idempotency::{Memo, id_in};
 use super::lookup::Lookup;

@@ -86,8 +86,11 @@ impl<'a> Merge<'a> {
         let (asked, others): (Vec<_>, _) = self.unfinished.drain(..).partition(may_hide_one);
         self.unfinished = others;
 
-        let limit =
-            (missing / asked.len() + UNEVEN_ROWS).min(missing).min(self.budget / asked.len());
+        // An index's rows are so small that twice as many cost less than another query.
+        let shares = if self.list.index.is_some() { 2 } else { 1 };
+        let limit = (shares * missing / asked.len() + UNEVEN_ROWS)
+            .min(missing)
+            .min(self.budget / asked.len());
         let queries: Vec<_> = asked.into_iter().map(|it| Query { limit, ..it.query }).collect();
         let pages = try_join_all(queries.iter().map(|query| core.query(query))).await?;
         for (query, page) in queries.into_iter().zip(pages) {

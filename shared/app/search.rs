@@ -6,8 +6,7 @@ use futures::future::try_join_all;
 
 use super::access::{Hq, Viewer};
 use super::disclosure::Shown;
-use super::paging::Showing;
-use super::paging::{self, Filter, Page, Paging};
+use super::paging::{self, Filter, Page, Paging, Showing};
 use super::{Core, Error};
 use crate::domain::delivery::Delivery;
 use crate::domain::ids::WorkspaceId;

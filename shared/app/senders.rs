@@ -9,19 +9,18 @@ use super::core::Core;
 use super::health::{self, Status};
 use super::merge::Window;
 use super::paging::{self, Filter, Page, Paging};
+use crate::domain::binding::{Binding, SenderRight};
 use crate::domain::destination::Destination;
 use crate::domain::ids::WorkspaceId;
 use crate::domain::limits::PAGE_ROWS;
 use crate::domain::refusal::{Code, Refusal};
-use crate::domain::senders::{Binding, SenderName};
-use crate::domain::senders::{MailPolicy, SenderRight};
+use crate::domain::senders::{MailPolicy, SenderName};
 use crate::domain::time::Period;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
 use crate::store::index::Feed;
 use crate::store::item::{Item, Storable};
-use crate::store::key::Family;
-use crate::store::key::Key;
+use crate::store::key::{Family, Key};
 use crate::store::list::{List, Query, Row};
 use crate::store::range::Range;
 use crate::store::snapshot::Snapshot;
@@ -41,7 +40,7 @@ pub(super) fn right_to(
     policy: &MailPolicy,
 ) -> Result<SenderRight, Error> {
     let narrowest = keys(from).iter().find_map(|key| read.get::<Binding>(key).transpose());
-    Ok(policy.right_to(from, workspace, narrowest.transpose()?))
+    Ok(SenderRight::of(workspace, from, narrowest.transpose()?, policy))
 }
 
 /// The writes that must commit with `next`.

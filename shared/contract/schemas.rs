@@ -10,9 +10,8 @@ use crate::domain::delivery::bounce;
 use crate::domain::lane::{condition, pause, waiting};
 use crate::domain::obligation::{self, acknowledge, intervene};
 use crate::domain::recovery::{self, plan, sheet};
-use crate::domain::staff;
 use crate::domain::{
-    access, audit, check, delivery, erasure, finding, ids, refusal, sending, workspace,
+    access, audit, check, delivery, erasure, finding, ids, refusal, sending, staff, workspace,
 };
 
 const SLUG: &str = "^[a-z0-9][a-z0-9_-]{0,62}$";

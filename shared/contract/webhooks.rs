@@ -9,8 +9,7 @@ use utoipa::ToSchema;
 use super::{Failure, Open, Timestamp};
 use crate::domain::access::Scope;
 use crate::domain::delivery::bounce::BounceKind;
-use crate::domain::ids::KeyId;
-use crate::domain::ids::{DeliveryId, DestinationName, NotificationId, ObligationId};
+use crate::domain::ids::{DeliveryId, DestinationName, KeyId, NotificationId, ObligationId};
 use crate::domain::obligation::{FulfilledBy, ObligationState};
 use crate::domain::sending::{Cause, Reason};
 

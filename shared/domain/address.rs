@@ -81,7 +81,8 @@ impl NamedAddress {
 /// RFC 2047 writes one as `=?charset?B?text?=`, or with a `Q`. We encode a name ourselves, so its
 /// readers would see the code.
 fn has_encoded_word(name: &str) -> bool {
-    name.split("=?").skip(1).any(|rest| {
+    name.match_indices("=?").any(|(at, opening)| {
+        let rest = &name[at + opening.len()..];
         let encoding = rest.split('?').nth(1).unwrap_or_default();
         ["B", "Q"].iter().any(|it| it.eq_ignore_ascii_case(encoding)) && rest.contains("?=")
     })

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use base64::Engine;
-use base64::alphabet;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use base64::prelude::BASE64_STANDARD;
+use base64::{Engine, alphabet};
 use serde::{Deserialize, Serialize};
 
 use super::address::{Letterhead, NamedAddress, mailbox};

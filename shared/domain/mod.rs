@@ -4,6 +4,7 @@
 pub mod access;
 pub mod address;
 pub mod audit;
+pub mod binding;
 mod cause;
 pub mod change;
 pub mod check;

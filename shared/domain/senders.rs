@@ -1,14 +1,12 @@
-//! Which workspace may send from an address.
-//!
-//! An admin binds a domain or an address to a workspace, and the stack can share some among all.
-//! The narrowest of those that cover an address decides. If none does, nobody may send from it.
+//! The names of senders, and which of them the stack can use at all. [Bindings](super::binding) say
+//! which workspace may.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::address::mailbox;
-use super::ids::WorkspaceId;
+
 use super::refusal::Refusal;
 use super::typed::tidy;
 
@@ -67,12 +65,6 @@ impl fmt::Display for SenderName {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Binding {
-    pub sender: SenderName,
-    pub workspace: WorkspaceId,
-}
-
 /// What the stack's parameters say about senders.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MailPolicy {
@@ -101,45 +93,5 @@ impl MailPolicy {
         } else {
             Ok(())
         }
-    }
-
-    /// `narrowest` is that of the bindings which cover `from`.
-    pub fn right_to(
-        &self,
-        from: &str,
-        workspace: &WorkspaceId,
-        narrowest: Option<&Binding>,
-    ) -> SenderRight {
-        let right_by = |name: &SenderName| match narrowest.filter(|it| it.sender == *name) {
-            Some(binding) if binding.workspace == *workspace => Some(SenderRight::Given),
-            Some(_) => Some(SenderRight::Anothers),
-            None => self.shared.contains(name).then_some(SenderRight::Given),
-        };
-        SenderName::covering(from).iter().find_map(right_by).unwrap_or(SenderRight::Unbound)
-    }
-}
-
-/// A workspace's claim to send from one address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SenderRight {
-    /// It is bound to this workspace, or shared.
-    Given,
-    Anothers,
-    /// Nobody has said who may use it.
-    Unbound,
-}
-
-impl SenderRight {
-    /// `is_inherited` is for a destination that had this address before any needed a binding.
-    pub fn require(self, is_inherited: bool) -> Result<(), Refusal> {
-        let problem = match self {
-            SenderRight::Given => return Ok(()),
-            SenderRight::Unbound if is_inherited => return Ok(()),
-            SenderRight::Anothers => "belongs to another workspace",
-            SenderRight::Unbound => {
-                "must be among this workspace's senders, which an admin at HQ binds to it, or in the stack's SharedSenders"
-            }
-        };
-        Err(Refusal::invalid("from", problem))
     }
 }

@@ -7,8 +7,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::access::{ApiKey, Scope, Token};
-use super::audit::PORTAL_ACTOR;
-use super::audit::{Action, Audit};
+use super::audit::{Action, Audit, PORTAL_ACTOR};
 use super::change::{Change, Effect};
 use super::context::RuleContext;
 use super::destination::Editor;

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::audit::{Action, Attribution};
 use super::change::{Change, Effect};
 use super::context::RuleContext;
-use super::destination::Destination;
-use super::destination::Subscriber;
+use super::destination::{Destination, Subscriber};
 use super::event::EventType;
 use super::ids::{DestinationName, RecoveryId, WorkspaceId};
 use super::limits::{OWN_RECOVERIES, SUBSCRIBERS, check_label};
@@ -44,7 +43,7 @@ pub struct Workspace {
     pub subscribers: Vec<Subscriber>,
     /// Those of its own that may still be at work.
     pub recoveries: Vec<RecoveryId>,
-    /// Each also has a [binding](super::senders::Binding), by which other workspaces find it.
+    /// Each also has a [binding](super::binding::Binding), by which other workspaces find it.
     pub senders: Vec<SenderName>,
     /// It is suspended, nobody can act for it, and soon it will not exist.
     pub is_being_erased: bool,

@@ -1,7 +1,6 @@
 //! What has been read from the table, for a rule to decide on and a commit to be guarded by.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::attributes::Attributes;

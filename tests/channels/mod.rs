@@ -3,6 +3,7 @@
 mod email;
 mod guard;
 mod links;
+mod redaction;
 mod rendering;
 mod replies;
 pub mod schemas;

@@ -110,10 +110,37 @@ fn a_link_to_an_internal_host_is_not_given_to_discord_as_a_url() {
 
 #[test]
 fn text_is_cut_after_escaping_visibly_and_only_when_it_has_to_be() {
-    assert_eq!(shown("slack", &"&".repeat(600)), "&amp;".repeat(600));
-    assert_eq!(shown("slack", &"&".repeat(601)), "&amp;".repeat(599) + "…");
+    assert_eq!(shown("slack", &"&".repeat(2000)), "&amp;".repeat(2000));
+    assert_eq!(shown("slack", &"&".repeat(2001)), "&amp;".repeat(1999) + "…");
     assert_eq!(shown("discord", &"*".repeat(1001)), "\\*".repeat(999) + "…");
     assert_eq!(shown("discord", &"😀".repeat(1001)), "😀".repeat(999) + "…");
+}
+
+#[test]
+fn slack_gets_a_long_text_whole_in_sections_that_end_between_words() {
+    for text in ["All work & no play.\n".repeat(375), "word ".repeat(1500), "&😀".repeat(1400)] {
+        let Request::Post(post) = render("slack", &Content::plain(&text)) else { unreachable!() };
+        let sections = schemas::check("slack", &post.url, &post.body).unwrap().split_off(1);
+        assert_eq!(sections.concat().replace("&amp;", "&"), text);
+        assert!(sections.iter().all(|it| it.ends_with(char::is_whitespace)) || text.contains('😀'));
+    }
+}
+
+#[test]
+fn the_largest_card_fits_as_teams_counts_it() {
+    for filler in ["x", "\"", "注"] {
+        let (title, link) =
+            ("\"".repeat(1024), format!("https://example.com/{}", "a".repeat(2028)));
+        let content = Content {
+            title: Some(title),
+            link: Some(link),
+            ..Content::plain(filler.repeat(20_000))
+        };
+        let Request::Post(post) = render("teams", &content) else { unreachable!() };
+        // It has counted 24,453 bytes as 28,897, and takes 28,672.
+        assert!(post.body.len() * 28_897 / 24_453 < 26_000, "{}", post.body.len());
+        assert!(serde_json::json!(post.body).to_string().len() < 26_000);
+    }
 }
 
 #[test]

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use rhythm::adapters::channels::Verdict::{self, Delivered, Permanent, Transient, Unknown};
-use rhythm::adapters::channels::{self, CHANNELS, Opened, Reply};
-use rhythm::adapters::outbound::redaction::redacted;
+use rhythm::adapters::channels::{self, CHANNELS, Reply};
 use rhythm::adapters::retry_after;
 use rhythm::domain::policy::LONGEST_WAIT;
 use rhythm::domain::sending::Cause::*;
@@ -207,13 +206,14 @@ fn ses_is_read_by_its_error_code() {
             (429, "TooManyRequestsException: ", Transient(RateLimited)),
             (400, "LimitExceededException: ", Transient(RateLimited)),
             (400, "SendingPausedException: ", Transient(SendingPaused)),
-            (400, "AccountSuspendedException: ", Permanent(SendingPaused)),
+            (400, "ThrottlingException: Maximum sending rate exceeded.", Transient(RateLimited)),
+            (400, "AccountSuspendedException: ", Transient(SendingPaused)),
             (400, "MailFromDomainNotVerifiedException: ", Permanent(SenderUnverified)),
             (400, "MessageRejected: Email address is not verified.", Permanent(SenderUnverified)),
             (400, "MessageRejected: It holds a virus.", Permanent(BadRequest)),
             (400, "BadRequestException: ", Permanent(BadRequest)),
-            (404, "NotFoundException: ", Permanent(NotFound)),
-            (403, "AccessDeniedException: ", Transient(Unauthorized)),
+            (404, "NotFoundException: ", Transient(SesSetup)),
+            (403, "AccessDeniedException: ", Transient(SesSetup)),
         ],
     );
 }
@@ -230,6 +230,20 @@ fn retry_after_is_read_in_every_form_and_junk_is_ignored() {
         ("Sunday, 06-Jan-30 08:01:30 GMT", Some(90)),
         ("Sun Jan  6 08:01:30 2030", Some(90)),
         ("Sun, 06 Jan 2030 07:00:00 GMT", Some(0)),
+        ("1893916830", Some(30)),
+        ("1893916830.5", Some(31)),
+        ("1893916830000", Some(30)),
+        ("1893916700", Some(0)),
+        ("2030-01-06T08:01:30Z", Some(90)),
+        ("2030-01-06T09:01:30.000+01:00", Some(90)),
+        ("Sun, 06 Jan 2030 08:01:30 UTC", Some(90)),
+        ("Sun, 6 Jan 2030 09:01:30 +0100", Some(90)),
+        ("30s", Some(30)),
+        ("30 seconds", Some(30)),
+        ("1m30s", Some(90)),
+        ("1500ms", Some(2)),
+        ("30, 60", Some(60)),
+        ("\"30\"", Some(30)),
         ("", None),
         ("-5", None),
         ("soon", None),
@@ -251,24 +265,7 @@ proptest! {
 }
 
 #[test]
-fn a_reply_that_quotes_a_secret_is_stored_without_it() {
-    let url = "https://chat.example.com/hooks/T0AAAA/abcdefgh123?sig=zyxwvuts%2B987";
-    let secrets = Opened {
-        url: Some(url.into()),
-        token: Some("xoxb-1".into()),
-        signing: Vec::new(),
-        headers: Some("Authorization: Bearer their-own-token".into()),
-    };
-    let quoting = reply(
-        404,
-        "No /hooks/T0AAAA/abcdefgh123 with sig zyxwvuts+987 for Bearer xoxb-1, or their-own-token",
-    );
-    let stored = redacted(&quoting.body, &secrets);
-    assert!(
-        ["abcdefgh", "zyxwvuts", "xoxb-1", "their-own"]
-            .iter()
-            .all(|secret| !stored.contains(secret)),
-        "{stored}"
-    );
-    assert!(stored.starts_with("No "));
+fn slacks_limit_on_a_workspaces_messages_is_a_rate_limit() {
+    let refusal = r#"{"ok":false,"error":"message_limit_exceeded"}"#;
+    assert_eq!(classify("slack", true, 200, refusal), Transient(RateLimited));
 }

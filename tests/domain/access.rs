@@ -147,8 +147,7 @@ fn an_outside_provider_names_its_own_claims_and_groups() {
         Directory { roles_claim: "roles".into(), actor_claim: Some("name".into()), ..directory() };
     outside.groups[1].1 = "Support".into();
     let ask = |claims: &[_]| admit(&outside, claims, Role::HqViewer);
-    let staff =
-        Staff { actor: "operator".into(), subject: "operator".into(), role: Role::HqOperator };
+    let staff = Staff { actor: "operator".into(), subject: "1".into(), role: Role::HqOperator };
     assert_eq!(ask(&[("name", "operator"), ("sub", "1"), ("roles", "[Support]")]), Ok(staff));
     assert_eq!(ask(&[("name", "operator"), ("roles", "[hq-operator]")]), Err(Code::Forbidden));
     assert_eq!(ask(&[("name", "operator"), ("groups", "[Support]")]), Err(Code::Forbidden));

@@ -1,13 +1,13 @@
 //! Workspaces, and the grants under which HQ may read their content.
 
+use rhythm::domain::binding::{Binding, SenderRight};
 use rhythm::domain::change::{Change, Effect};
 use rhythm::domain::destination::Destination;
 use rhythm::domain::grant::{Grant, Grants, NewGrant};
 use rhythm::domain::ids::RecoveryId;
 use rhythm::domain::obligation::intervene::Leaving;
 use rhythm::domain::refusal::{Code, Refusal};
-use rhythm::domain::senders::{Binding, SenderName};
-use rhythm::domain::senders::{MailPolicy, SenderRight};
+use rhythm::domain::senders::{MailPolicy, SenderName};
 use rhythm::domain::workspace::Status::{Operational, Suspended};
 use rhythm::domain::workspace::{Amendment, Workspace};
 
@@ -158,7 +158,7 @@ fn the_narrowest_binding_or_shared_sender_says_whose_an_address_is() {
             workspace: named(owner),
         });
         assert_eq!(
-            policy.right_to(from, &acme().id, binding.as_ref()),
+            SenderRight::of(&acme().id, from, binding.as_ref(), &policy),
             expected,
             "{from} {binding:?}"
         );

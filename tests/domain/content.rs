@@ -126,3 +126,19 @@ fn an_unsubscribe_url_is_https_and_fits_on_one_header_line() {
         assert_eq!(refused_field(bad), Some("unsubscribe_url".into()));
     }
 }
+
+#[test]
+fn canonical_json_is_spelled_as_stored_fingerprints_have_it() {
+    for (given, canonical) in [
+        (
+            r#"{"b":[1.50,-2e3,true,null,{},[],""],"a":{"z":"\u00e9\/","\u0079":"}]"}}"#,
+            r#"{"a":{"y":"}]","z":"é/"},"b":[1.50,-2e3,true,null,{},[],""]}"#,
+        ),
+        (r#"{"a":1,"a":12345678901234567890123}"#, r#"{"a":12345678901234567890123}"#),
+        (r#"{"b":"\ud83d","a":1}"#, r#"{"b":"\ud83d","a":1}"#),
+        (r#"[ "," , ":" , 0 ]"#, r#"[",",":",0]"#),
+        ("7", "7"),
+    ] {
+        assert_eq!(Json::try_from(given.to_owned()).unwrap().canonical(), canonical);
+    }
+}

@@ -2,8 +2,8 @@
 
 use rhythm::domain::audit::Attribution;
 use rhythm::domain::change::{Change, Update};
-use rhythm::domain::delivery::intake::resend;
-use rhythm::domain::delivery::recover::{Remedy, recover};
+use rhythm::domain::delivery::intake::{Resent, resend};
+use rhythm::domain::delivery::recover::{Remedy, recover, withdraw};
 use rhythm::domain::delivery::{Delivery, DeliveryState, State, Summary, SummaryState};
 use rhythm::domain::refusal::{Code, Refusal};
 use rhythm::domain::sending::claim::{Begin, begin};
@@ -11,8 +11,6 @@ use rhythm::domain::sending::silence::is_due;
 use rhythm::domain::sending::{Reason, Sendable};
 
 use super::fixtures::*;
-use rhythm::domain::delivery::intake::Resent;
-use rhythm::domain::delivery::recover::withdraw;
 
 fn apply(
     delivery: &Delivery,

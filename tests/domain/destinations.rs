@@ -4,8 +4,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rhythm::domain::address::mailbox;
 use rhythm::domain::content::Content;
 use rhythm::domain::delivery::Delivery;
-use rhythm::domain::destination::{Destination, Identity, Needs, Rotation, Sealed, Secrets, Terms};
-use rhythm::domain::destination::{Editor, Flow, FlowChange, signing_secret};
+use rhythm::domain::destination::{
+    Destination, Editor, Flow, FlowChange, Identity, Needs, Rotation, Sealed, Secrets, Terms,
+    signing_secret,
+};
 use rhythm::domain::outgoing::AsOutgoing;
 use rhythm::domain::refusal::Code;
 

@@ -2,9 +2,8 @@
 
 use rhythm::domain::change::Change;
 use rhythm::domain::delivery::Delivery;
-use rhythm::domain::erasure::Bookmark;
 use rhythm::domain::erasure::records::Erasing;
-use rhythm::domain::erasure::{Counts, Erasure, Subject};
+use rhythm::domain::erasure::{Bookmark, Counts, Erasure, Subject};
 use rhythm::domain::event::OutcomeType;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::Status;
@@ -17,7 +16,7 @@ use super::fixtures::*;
 use super::mail::mail;
 
 fn erasure(subject: Subject) -> Erasure {
-    Erasure::start(&suspended(), subject, OPERATOR, &at(100)).unwrap().0
+    Erasure::start(&suspended().with_another_erasure(), subject, OPERATOR, &at(100)).unwrap().0
 }
 
 fn of_reference() -> Erasure {
@@ -40,6 +39,20 @@ fn it_covers_what_came_before_it_and_later_copies_of_that() {
     let covered = [made_at(130), made_at(131), copy, another, delivery()]
         .map(|it| erasure.covers_delivery(&it));
     assert_eq!(covered, [true, false, true, false, false]);
+}
+
+#[test]
+fn it_spares_what_was_accepted_after_it_whatever_the_clocks_say() {
+    let later = Delivery {
+        reference: Some("order-1".into()),
+        erasures_before: 1,
+        created_at: time(95),
+        ..delivery()
+    };
+    let its_copy = Delivery { resent_from: Some(later.id.clone()), ..later.clone() };
+    assert_eq!([&later, &its_copy].map(|it| of_reference().covers_delivery(it)), [false, false]);
+    let [second, in_format_2] = [Some(2), None].map(|number| Erasure { number, ..of_reference() });
+    assert!(second.covers_delivery(&later) && in_format_2.covers_delivery(&later));
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! Which events a pattern matches, and which changes are outcomes.
 
 use rhythm::domain::delivery::Delivery;
-use rhythm::domain::delivery::intake::resend;
-use rhythm::domain::delivery::intake::{Audience, Notification};
+use rhythm::domain::delivery::intake::{Audience, Notification, resend};
 use rhythm::domain::event::{EventType, OutcomeType, Pattern};
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Reported, Status};
 use rhythm::domain::outcome::OutcomeEvent;
-use rhythm::domain::sending::Report;
-use rhythm::domain::sending::Sendable;
+use rhythm::domain::sending::{Report, Sendable};
 
 use super::fixtures::*;
 

@@ -1,14 +1,12 @@
 //! An obligation that staff pass to another destination.
 
-use rhythm::domain::change::Update;
-use rhythm::domain::change::{Change, NoticeFate};
+use rhythm::domain::change::{Change, NoticeFate, Update};
 use rhythm::domain::destination::{Destination, Identity};
 use rhythm::domain::finding::FindingKind::{
     self, CancellationUndelivered, Exhausted, FulfilledAfterCancel, PossibleDuplicate,
 };
 use rhythm::domain::obligation::acknowledge::{Status, Verdict, acknowledge};
-use rhythm::domain::obligation::intervene::Destinations;
-use rhythm::domain::obligation::intervene::Leaving;
+use rhythm::domain::obligation::intervene::{Destinations, Leaving};
 use rhythm::domain::obligation::{Obligation, State};
 use rhythm::domain::refusal::Refusal;
 use rhythm::domain::sending::{Cause, Outcome, Report};

@@ -3,8 +3,7 @@
 use rhythm::domain::change::Effect;
 use rhythm::domain::content::Content;
 use rhythm::domain::delivery::State;
-use rhythm::domain::delivery::intake::Notification;
-use rhythm::domain::delivery::intake::test_send;
+use rhythm::domain::delivery::intake::{Notification, test_send};
 use rhythm::domain::destination::Destination;
 use rhythm::domain::ids::NotificationId;
 use rhythm::domain::obligation::{self, Registration};

@@ -85,7 +85,7 @@ fn a_suppression_names_its_inbox_until_that_is_erased() {
 }
 
 #[test]
-fn a_hard_bounce_or_a_complaint_is_told_once() {
+fn a_bounce_or_a_complaint_is_told_once() {
     let sent = delivered(&mail());
     let [soft, hard, complaint] = [BounceKind::Soft, BounceKind::Hard, BounceKind::Complaint]
         .map(|kind| feedback(kind).noted_on(&sent, time(20)).unwrap());
@@ -94,7 +94,8 @@ fn a_hard_bounce_or_a_complaint_is_told_once() {
         assert_eq!(event.event_type, OutcomeType::DeliveryBounced);
         event.content.title
     };
-    assert_eq!([title(&sent, &soft), title(&hard, &hard)], [None, None]);
+    assert_eq!([title(&soft, &soft), title(&hard, &hard)], [None, None]);
+    assert_eq!(title(&sent, &soft).unwrap(), "A mail through shop has bounced");
     assert_eq!(title(&soft, &hard).unwrap(), "A mail through shop has bounced");
     assert_eq!(title(&hard, &complaint).unwrap(), "A mail through shop was reported as spam");
 }

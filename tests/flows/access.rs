@@ -4,108 +4,119 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Receiver, Stack, text};
+use crate::support::mail::ses_event;
+use crate::support::{Answer, Caller, Receiver, Stack, Tenant, text};
 
-/// What each route needs: nothing, a key with one of these scopes, or at least this role.
-const NEEDS: &[(&str, &str)] = &[
-    ("GET /v1/openapi.json", "nothing"),
-    ("GET /v1/me", "send read manage acknowledge"),
-    ("POST /v1/portal-sessions", "send read manage"),
-    ("POST /v1/events", "send"),
-    ("POST /v1/events/batch", "send"),
-    ("POST /v1/notifications", "send"),
-    ("POST /v1/notifications/batch", "send"),
-    ("GET /v1/notifications/{id}", "read"),
-    ("GET /v1/deliveries", "read"),
-    ("GET /v1/deliveries/{id}", "read"),
-    ("POST /v1/deliveries/{id}/resend", "send"),
-    ("POST /v1/deliveries/{id}/withdraw", "send manage"),
-    ("POST /v1/deliveries/{id}/retry", "manage"),
-    ("POST /v1/deliveries/{id}/dismiss", "manage"),
-    ("POST /v1/deliveries/{id}/restore", "manage"),
-    ("GET /v1/dead-letters", "read manage"),
-    ("GET /v1/dead-letters/groups", "read manage"),
-    ("GET /v1/recoveries", "manage"),
-    ("POST /v1/recoveries", "manage"),
-    ("GET /v1/recoveries/{id}", "manage"),
-    ("POST /v1/recoveries/{id}/stop", "manage"),
-    ("POST /v1/recoveries/{id}/continue", "manage"),
-    ("GET /v1/recoveries/{id}/records", "manage"),
-    ("GET /v1/recoveries/{id}/failures", "manage"),
-    ("POST /v1/obligations", "send"),
-    ("GET /v1/obligations", "read acknowledge"),
-    ("GET /v1/obligations/{id}", "read acknowledge"),
-    ("POST /v1/obligations/{id}/acknowledgements", "acknowledge"),
-    ("POST /v1/obligations/{id}/cancel", "send"),
-    ("GET /v1/destinations", "manage"),
-    ("GET /v1/destinations/{name}", "manage"),
-    ("PUT /v1/destinations/{name}", "manage"),
-    ("PATCH /v1/destinations/{name}", "manage"),
-    ("DELETE /v1/destinations/{name}", "manage"),
-    ("POST /v1/destinations/{name}/rotate-secret", "manage"),
-    ("POST /v1/destinations/{name}/pause", "manage"),
-    ("POST /v1/destinations/{name}/resume", "manage"),
-    ("POST /v1/destinations/{name}/test", "manage"),
-    ("GET /v1/suppressions", "read manage"),
-    ("DELETE /v1/suppressions/{id}", "manage"),
-    ("GET /v1/erasures", "manage"),
-    ("POST /v1/erasures", "manage"),
-    ("GET /v1/erasures/{id}", "manage"),
-    ("GET /v1/keys", "manage"),
-    ("POST /v1/keys", "manage"),
-    ("DELETE /v1/keys/{id}", "manage"),
-    ("GET /v1/access-grants", "manage"),
-    ("POST /v1/access-grants", "manage"),
-    ("DELETE /v1/access-grants/{id}", "manage"),
-    ("GET /v1/audit", "manage"),
-    ("GET /v1/hq/me", "viewer"),
-    ("GET /v1/hq/audit", "viewer"),
-    ("GET /v1/hq/search", "viewer"),
-    ("GET /v1/hq/bounces", "viewer"),
-    ("GET /v1/hq/findings", "viewer"),
-    ("GET /v1/hq/findings/groups", "viewer"),
-    ("GET /v1/hq/recoveries", "viewer"),
-    // Anything but a dry run needs an operator.
-    ("POST /v1/hq/recoveries", "viewer"),
-    ("GET /v1/hq/recoveries/{id}", "viewer"),
-    ("POST /v1/hq/recoveries/{id}/stop", "operator"),
-    ("POST /v1/hq/recoveries/{id}/continue", "operator"),
-    ("GET /v1/hq/recoveries/{id}/records", "viewer"),
-    ("GET /v1/hq/recoveries/{id}/failures", "viewer"),
-    ("GET /v1/hq/check/work", "viewer"),
-    ("GET /v1/hq/dead-letters", "viewer"),
-    ("GET /v1/hq/dead-letters/groups", "viewer"),
-    ("POST /v1/hq/dead-letters/retry", "operator"),
-    ("POST /v1/hq/dead-letters/dismiss", "operator"),
-    ("POST /v1/hq/dead-letters/restore", "operator"),
-    ("GET /v1/hq/destinations", "viewer"),
-    ("GET /v1/hq/workspaces", "viewer"),
-    ("GET W", "viewer"),
-    ("PUT W", "admin"),
-    ("POST W/erase", "admin"),
-    ("GET W/erasure", "viewer"),
-    ("GET W/keys", "admin"),
-    ("POST W/keys", "admin"),
-    ("POST W/portal-sessions", "admin"),
-    ("DELETE W/keys/{id}", "admin"),
-    ("GET W/check/deliveries", "viewer"),
-    ("GET W/check/obligations", "viewer"),
-    ("GET W/destinations", "viewer"),
-    ("GET W/destinations/{name}", "viewer"),
-    ("POST W/destinations/{name}/pause", "operator"),
-    ("POST W/destinations/{name}/resume", "operator"),
-    ("GET W/deliveries", "viewer"),
-    ("GET W/deliveries/{id}", "viewer"),
-    ("POST W/deliveries/{id}/retry", "operator"),
-    ("GET W/obligations", "viewer"),
-    ("GET W/obligations/{id}", "viewer"),
-    ("POST W/obligations/{id}/reauthorize", "operator"),
-    ("POST W/obligations/{id}/settle", "operator"),
-    ("POST W/findings/{id}/resolve", "operator"),
-];
+/// The permission matrix. Its columns are:
+///
+/// 1. The route. `W` is a workspace's path in HQ.
+/// 2. What it needs: nothing, a key with one of these scopes, or at least this role. Only a dry run
+///    of HQ's recoveries is for a viewer.
+/// 3. What a portal link that was asked for with `{}` gets, from a key that has every scope.
+/// 4. What an admin gets without a grant, once the workspace has records: on HQ's routes with their
+///    token, and on the others with the link that they can open.
+///
+/// `yes` is without content, and `grant` is refused until the workspace gives one.
+const MATRIX: &str = "
+    GET /v1/openapi.json                              | nothing                      | yes     | yes
+    GET /v1/me                                        | send read manage acknowledge | yes     | yes
+    POST /v1/portal-sessions                          | send read manage             | no      | no
+    POST /v1/events                                   | send                         | no      | no
+    POST /v1/events/batch                             | send                         | no      | no
+    POST /v1/notifications                            | send                         | no      | no
+    POST /v1/notifications/batch                      | send                         | no      | no
+    GET /v1/notifications/{id}                        | read                         | content | yes
+    GET /v1/deliveries                                | read                         | content | yes
+    GET /v1/deliveries/{id}                           | read                         | content | yes
+    POST /v1/deliveries/{id}/resend                   | send manage                  | content | yes
+    POST /v1/deliveries/{id}/withdraw                 | send manage                  | content | yes
+    POST /v1/deliveries/{id}/retry                    | manage                       | yes     | yes
+    POST /v1/deliveries/{id}/dismiss                  | manage                       | yes     | yes
+    POST /v1/deliveries/{id}/restore                  | manage                       | yes     | yes
+    GET /v1/dead-letters                              | read manage                  | content | yes
+    GET /v1/dead-letters/groups                       | read manage                  | yes     | yes
+    GET /v1/recoveries                                | manage                       | yes     | yes
+    POST /v1/recoveries                               | manage                       | yes     | yes
+    GET /v1/recoveries/{id}                           | manage                       | yes     | yes
+    POST /v1/recoveries/{id}/stop                     | manage                       | yes     | yes
+    POST /v1/recoveries/{id}/continue                 | manage                       | yes     | yes
+    GET /v1/recoveries/{id}/records                   | manage                       | yes     | yes
+    GET /v1/recoveries/{id}/failures                  | manage                       | yes     | yes
+    POST /v1/obligations                              | send                         | no      | no
+    GET /v1/obligations                               | read acknowledge             | content | yes
+    GET /v1/obligations/{id}                          | read acknowledge             | content | yes
+    POST /v1/obligations/{id}/acknowledgements        | acknowledge                  | no      | no
+    POST /v1/obligations/{id}/cancel                  | send                         | no      | no
+    GET /v1/destinations                              | manage                       | yes     | yes
+    GET /v1/destinations/{name}                       | manage                       | yes     | yes
+    PUT /v1/destinations/{name}                       | manage                       | yes     | grant
+    PATCH /v1/destinations/{name}                     | manage                       | yes     | grant
+    DELETE /v1/destinations/{name}                    | manage                       | yes     | yes
+    POST /v1/destinations/{name}/rotate-secret        | manage                       | yes     | grant
+    POST /v1/destinations/{name}/pause                | manage                       | yes     | yes
+    POST /v1/destinations/{name}/resume               | manage                       | yes     | yes
+    POST /v1/destinations/{name}/test                 | manage                       | yes     | yes
+    GET /v1/suppressions                              | read manage                  | content | yes
+    DELETE /v1/suppressions/{id}                      | manage                       | yes     | yes
+    GET /v1/erasures                                  | manage                       | yes     | yes
+    POST /v1/erasures                                 | manage                       | yes     | no
+    GET /v1/erasures/{id}                             | manage                       | yes     | yes
+    GET /v1/keys                                      | manage                       | no      | no
+    POST /v1/keys                                     | manage                       | no      | no
+    DELETE /v1/keys/{id}                              | manage                       | no      | no
+    GET /v1/access-grants                             | manage                       | yes     | yes
+    POST /v1/access-grants                            | manage                       | yes     | no
+    DELETE /v1/access-grants/{id}                     | manage                       | yes     | no
+    GET /v1/audit                                     | manage                       | yes     | yes
+    GET /v1/hq/me                                     | viewer                       | no      | yes
+    GET /v1/hq/audit                                  | viewer                       | no      | yes
+    GET /v1/hq/search                                 | viewer                       | no      | yes
+    GET /v1/hq/bounces                                | viewer                       | no      | yes
+    GET /v1/hq/findings                               | viewer                       | no      | yes
+    GET /v1/hq/findings/groups                        | viewer                       | no      | yes
+    GET /v1/hq/recoveries                             | viewer                       | no      | yes
+    POST /v1/hq/recoveries                            | viewer                       | no      | yes
+    GET /v1/hq/recoveries/{id}                        | viewer                       | no      | yes
+    POST /v1/hq/recoveries/{id}/stop                  | operator                     | no      | yes
+    POST /v1/hq/recoveries/{id}/continue              | operator                     | no      | yes
+    GET /v1/hq/recoveries/{id}/records                | viewer                       | no      | yes
+    GET /v1/hq/recoveries/{id}/failures               | viewer                       | no      | yes
+    GET /v1/hq/check/work                             | viewer                       | no      | yes
+    GET /v1/hq/dead-letters                           | viewer                       | no      | yes
+    GET /v1/hq/dead-letters/groups                    | viewer                       | no      | yes
+    POST /v1/hq/dead-letters/retry                    | operator                     | no      | yes
+    POST /v1/hq/dead-letters/dismiss                  | operator                     | no      | yes
+    POST /v1/hq/dead-letters/restore                  | operator                     | no      | yes
+    GET /v1/hq/destinations                           | viewer                       | no      | yes
+    GET /v1/hq/unbound-senders                        | viewer                       | no      | yes
+    GET /v1/hq/workspaces                             | viewer                       | no      | yes
+    GET W                                             | viewer                       | no      | yes
+    PUT W                                             | admin                        | no      | yes
+    POST W/erase                                      | admin                        | no      | yes
+    GET W/erasure                                     | viewer                       | no      | yes
+    GET W/keys                                        | admin                        | no      | yes
+    POST W/keys                                       | admin                        | no      | grant
+    POST W/portal-sessions                            | admin                        | no      | yes
+    DELETE W/keys/{id}                                | admin                        | no      | yes
+    GET W/check/deliveries                            | viewer                       | no      | yes
+    GET W/check/obligations                           | viewer                       | no      | yes
+    GET W/destinations                                | viewer                       | no      | yes
+    GET W/destinations/{name}                         | viewer                       | no      | yes
+    POST W/destinations/{name}/pause                  | operator                     | no      | yes
+    POST W/destinations/{name}/resume                 | operator                     | no      | yes
+    GET W/deliveries                                  | viewer                       | no      | yes
+    GET W/deliveries/{id}                             | viewer                       | no      | yes
+    POST W/deliveries/{id}/retry                      | operator                     | no      | yes
+    GET W/obligations                                 | viewer                       | no      | yes
+    GET W/obligations/{id}                            | viewer                       | no      | yes
+    POST W/obligations/{id}/reauthorize               | operator                     | no      | yes
+    POST W/obligations/{id}/settle                    | operator                     | no      | yes
+    POST W/findings/{id}/resolve                      | operator                     | no      | yes
+";
 
-/// No portal session can make a credential, whatever its scopes.
-const ONLY_FOR_KEYS: [&str; 2] = ["POST /v1/keys", "POST /v1/portal-sessions"];
+/// No portal session reaches a key or makes a credential, whatever its scopes.
+const ONLY_FOR_KEYS: [&str; 4] =
+    ["GET /v1/keys", "POST /v1/keys", "DELETE /v1/keys/{id}", "POST /v1/portal-sessions"];
 /// Nor can staff give themselves a grant, take one away, or erase in a workspace's name.
 const NOT_FOR_STAFF: [&str; 3] =
     ["POST /v1/access-grants", "DELETE /v1/access-grants/{id}", "POST /v1/erasures"];
@@ -113,12 +124,18 @@ const NOT_FOR_STAFF: [&str; 3] =
 const ROLES: [&str; 3] = ["viewer", "operator", "admin"];
 const SCOPES: [&str; 4] = ["send", "read", "manage", "acknowledge"];
 
+/// Each route's method and path, and its three cells.
+fn matrix() -> impl Iterator<Item = (&'static str, String, [&'static str; 3])> {
+    MATRIX.trim().lines().map(|line| {
+        let cells: Vec<_> = line.split('|').map(str::trim).collect();
+        let (method, path) = cells[0].split_once(' ').unwrap();
+        (method, path.replace('W', "/v1/hq/workspaces/{workspace}"), [cells[1], cells[2], cells[3]])
+    })
+}
+
 /// Each route's method, path and need.
 fn routes() -> impl Iterator<Item = (&'static str, String, &'static str)> {
-    NEEDS.iter().map(|(route, needs)| {
-        let (method, path) = route.split_once(' ').unwrap();
-        (method, path.replace('W', "/v1/hq/workspaces/{workspace}"), *needs)
-    })
+    matrix().map(|(method, path, [needs, ..])| (method, path, needs))
 }
 
 fn with_absent_ids(path: &str) -> String {
@@ -187,23 +204,116 @@ async fn a_portal_session_is_admitted_by_its_scopes_and_makes_no_credential() {
 
     for (method, path, needs) in routes().filter(|(_, _, needs)| *needs != "nothing") {
         let route = format!("{method} {path}");
-        // The body is read before these look at who is asking.
-        let body = match route.as_str() {
-            "POST /v1/keys" => json!({"scopes": ["read"]}),
-            "POST /v1/erasures" => json!({"reference": "absent"}),
-            "POST /v1/access-grants" => json!({"expires_in_seconds": 60, "reason": "Test"}),
-            _ => json!({}),
-        };
+
         for (scopes, barred, session) in &sessions {
             let is_admitted = scopes.iter().any(|scope| needs.contains(scope))
                 && !ONLY_FOR_KEYS.iter().chain(*barred).any(|it| *it == route);
             let refusal =
                 if ROLES.contains(&needs) { Some(401) } else { (!is_admitted).then_some(403) };
-            let answer =
-                Answer::to(session.request(method, &with_absent_ids(&path)).json(&body)).await;
+            let answer = Answer::to(session.request(method, &with_absent_ids(&path))).await;
             let refused = Some(answer.status).filter(|status| [401, 403].contains(status));
             assert_eq!(refused, refusal, "{route} with {scopes:?}: {}", answer.text);
         }
+    }
+}
+
+/// Only content has this in it: texts, payloads, addresses and replies.
+const PRIVATE: &str = "private";
+
+/// A workspace with something for each route to show or change, and the id that each path takes.
+async fn with_records(stack: &Stack) -> (Tenant, impl Fn(&str) -> String) {
+    let (tenant, hook) = (stack.tenant().await, Receiver::answering(200).await);
+    hook.behave(|_| async { (axum::http::StatusCode::GONE, PRIVATE) });
+    tenant.webhook("hook", &hook.url).await;
+    tenant.webhook("spare", &hook.url).await;
+    let failing = Receiver::answering(503).await;
+    tenant.webhook("failing", &failing.url).await;
+    tenant.mail_from("shop@example.com").await;
+
+    let send =
+        async |to| tenant.submit(json!({"to": [{"destination": to}], "text": PRIVATE})).await;
+    let (dead_letter, rejected) = (send("failing").await, send("hook").await);
+    let order = json!({"reference": "order-1", "destination": "hook", "payload": PRIVATE});
+    let order = text(&tenant.post("/v1/obligations", order).await.expect(202)["id"]).to_owned();
+    let (mail, address) =
+        (tenant.mail_to("private@example.org", PRIVATE).await, "private@example.org");
+    tenant.delivery_in("sent", &mail).await;
+    stack.report(&ses_event("", &tenant.id, &mail, address)).await;
+    tenant.obligation_in("failed", &order).await;
+    tenant.delivery_in("failed", &dead_letter).await;
+    let notification =
+        text(&tenant.delivery_in("failed", &rejected).await["notification_id"]).to_owned();
+
+    let workspace = tenant.id.clone();
+    (tenant, move |path: &str| {
+        let ids = [
+            ("notifications", &notification),
+            ("/resend", &rejected),
+            ("/withdraw", &rejected),
+            ("deliveries", &dead_letter),
+            ("obligations", &order),
+        ];
+        let id = ids.iter().find(|(part, _)| path.contains(part)).map_or("absent", |(_, id)| id);
+        path.replace("{workspace}", &workspace).replace("{id}", id).replace("{name}", "spare")
+    })
+}
+
+/// What `caller` gets from a route, in the matrix's words.
+async fn cell(caller: &Caller, method: &str, path: &str) -> &'static str {
+    let body = match (method, path.rsplit('/').next().unwrap()) {
+        ("PUT" | "PATCH", "spare") => json!({"channel": "webhook", "event_types": ["*"]}),
+        ("POST", "keys") => json!({"scopes": ["read"]}),
+        ("POST", "erasures") => json!({"reference": "absent"}),
+        ("POST", "access-grants") => {
+            json!({"expires_in_seconds": 1, "reason": "Test", "operator": "nobody"})
+        }
+        _ => json!({}),
+    };
+    let query = if path.ends_with("/search") { "?q=order-1" } else { "" };
+    let answer = Answer::to(caller.request(method, &format!("{path}{query}")).json(&body)).await;
+    match answer.status {
+        403 if answer.text.contains("need its grant") => "grant",
+        401 | 403 => "no",
+        500.. => "broken",
+        _ if answer.body["key"].is_string() => "key",
+        _ if answer.text.contains(PRIVATE) && !path.ends_with("openapi.json") => "content",
+        _ => "yes",
+    }
+}
+
+#[tokio::test]
+async fn a_default_link_and_an_admin_without_a_grant_get_what_the_matrix_says() {
+    let (stack, mut wrong) = (Stack::shared().await, Vec::new());
+    let admin = stack.staff("admin");
+    let mut rows = Vec::from_iter(matrix());
+    // What reads comes before what changes, and that before what deletes.
+    rows.sort_by_key(|(method, ..)| (*method != "GET", *method == "DELETE"));
+    for is_admin in [false, true] {
+        let (tenant, with_ids) = with_records(&stack).await;
+        let link = match is_admin {
+            true => admin.portal(&format!("{}/portal-sessions", tenant.hq), json!({})).await,
+            false => tenant.portal("/v1/portal-sessions", json!({})).await,
+        };
+        for (method, path, [needs, of_link, of_admin]) in &rows {
+            let caller = if is_admin && ROLES.contains(needs) { &admin } else { &link };
+            let (found, listed) = (
+                cell(caller, method, &with_ids(path)).await,
+                if is_admin { of_admin } else { of_link },
+            );
+            if found != *listed {
+                wrong.push(format!("{method} {path}: {found}, not {listed} (admin: {is_admin})"));
+            }
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+
+    for (method, path, [needs, of_link, of_admin]) in &rows {
+        let sends_or_reaches_a_key = *needs == "send" || path.starts_with("/v1/keys");
+        assert!(
+            !sends_or_reaches_a_key || (*of_link, *of_admin) == ("no", "no"),
+            "{method} {path}"
+        );
+        assert_ne!(*of_admin, "content", "{method} {path}");
     }
 }
 

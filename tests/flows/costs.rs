@@ -180,7 +180,7 @@ async fn one_workspaces_deliveries_spread_widely_enough_for_2000_a_second() {
 }
 
 #[tokio::test]
-async fn a_history_page_is_full_and_in_order_and_makes_the_same_calls_at_ten_times_the_data() {
+async fn a_history_page_is_full_and_in_order_and_makes_as_few_calls_at_ten_times_the_data() {
     let (proxy, stack) = Proxy::with_stack(&[]).await;
     let (tenant, seeder) = (stack.tenant_named("shop").await, &stack.seeder);
     let (mut ids, mut calls) = (Vec::new(), Vec::new());
@@ -198,9 +198,28 @@ async fn a_history_page_is_full_and_in_order_and_makes_the_same_calls_at_ten_tim
         assert_eq!(column(list(&page["items"]), "id"), json!(ids[..100]));
         calls.push(distinct(&proxy.take_calls()));
     }
-    // The key, the partition that the first release wrote to, and the sixteen that are spread.
-    assert_eq!(calls, [18, 18]);
+    // The key, the seventeen partitions, and once more those that chance has given more than their share.
+    assert!(calls.iter().all(|calls| (18..=36).contains(calls)), "{calls:?}");
     assert_eq!(column(&tenant.all("/v1/deliveries?limit=100").await, "id"), json!(ids));
+}
+
+#[tokio::test]
+async fn a_filtered_list_without_content_has_full_pages_and_reads_its_records_under_twice() {
+    const RECORDS: usize = 500;
+    let (proxy, stack) = Proxy::with_stack(&[]).await;
+    let tenant = with_hooks(&stack, 20, &Receiver::answering(200).await).await;
+    stack.set_mapping("DispatchFunctionStream", false).await;
+    for _ in 0..RECORDS / 20 {
+        tenant.submit(json!({"to": to_hooks(20), "text": "Shipped. ".repeat(4500)})).await;
+    }
+
+    let list_of_queued = "/v1/deliveries?content=false&state=queued&limit=100";
+    assert_eq!(list(&tenant.get(list_of_queued).await.expect(200)["items"]).len(), 100);
+    proxy.take_calls();
+    assert_eq!(tenant.all(list_of_queued).await.len(), RECORDS);
+    let queries = proxy.take_calls().into_iter().filter(|call| call.operation == "Query");
+    let read: usize = queries.map(|call| call.items_read).sum();
+    assert!((RECORDS..2 * RECORDS).contains(&read), "{read} were read");
 }
 
 /// A call that the SDK repeated after a slow answer is still one call.

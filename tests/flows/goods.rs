@@ -71,17 +71,17 @@ async fn an_application_that_answered_with_a_redirect_or_an_error_still_hears_of
 
 #[tokio::test]
 async fn a_fulfilment_after_staff_settled_is_a_possible_duplicate_unless_they_meant_that_one() {
-    for (by, is_told, findings) in [
-        (None, false, json!(["possible_duplicate"])),
-        (Some("staff"), true, json!(["possible_duplicate"])),
-        (Some("application"), false, json!([])),
-    ] {
+    for (by, is_told, findings) in
+        [("staff", true, json!(["possible_duplicate"])), ("application", false, json!([]))]
+    {
         let shop = Shop::open(Stack::shared().await, 3600).await;
         let id = shop.awaiting("order-1").await;
         let mut settlement = json!({"generation": 1, "outcome": "fulfilled", "reason": "Shipped"});
-        if let Some(by) = by {
-            settlement["fulfilled_by"] = by.into();
-        }
+        assert_eq!(
+            shop.staff(&id, "settle", settlement.clone()).await.invalid_field(),
+            "fulfilled_by"
+        );
+        settlement["fulfilled_by"] = by.into();
         assert_eq!(
             shop.staff(&id, "settle", settlement).await.expect(200)["fulfilled_by"],
             json!(by)
@@ -148,4 +148,75 @@ async fn a_corrected_note_is_kept_and_a_repeated_one_is_not() {
         );
     }
     assert_eq!(column(&shop.findings("open").await, "kind"), json!(["rejected"]));
+}
+
+#[tokio::test]
+async fn a_cancellation_during_a_pause_or_a_suspension_is_a_finding_until_it_arrives() {
+    for is_a_pause in [true, false] {
+        // Its backoff outlasts a slow test, so that the finding cannot come from exhaustion.
+        let shop = Shop::open(Stack::start(&["BackoffBaseSeconds=8"]).await, 3600).await;
+        let id = shop.awaiting("order-1").await;
+        let close = async |is_closed: bool| match (is_a_pause, is_closed) {
+            (true, true) => drop(
+                shop.tenant.post("/v1/destinations/warehouse/pause", json!({})).await.expect(200),
+            ),
+            (true, false) => drop(
+                shop.tenant.post("/v1/destinations/warehouse/resume", json!({})).await.expect(200),
+            ),
+            (false, true) => shop.stack.set_status(&shop.tenant, "suspended").await,
+            (false, false) => shop.stack.set_status(&shop.tenant, "operational").await,
+        };
+        close(true).await;
+        shop.tenant.post(&format!("/v1/obligations/{id}/cancel"), json!({})).await.expect(200);
+        let waiting = text(&shop.tenant.all("/v1/deliveries").await[0]["id"]).to_owned();
+        shop.stack.until_logged(&waiting, if is_a_pause { "held" } else { "not sent" }, 1).await;
+        assert_eq!(
+            column(&shop.findings("open").await, "kind"),
+            json!(["cancellation_undelivered"])
+        );
+
+        close(false).await;
+        notice(&shop, "order-1", "sent").await;
+        assert_eq!(
+            (cancellations(&shop.warehouse), shop.findings("open").await),
+            (json!([id]), Vec::new())
+        );
+    }
+}
+
+#[tokio::test]
+async fn goods_that_are_owed_leave_the_findings_only_if_staff_say_so() {
+    let shop = Shop::open(Stack::shared().await, 3600).await;
+    let id = shop.awaiting("order-1").await;
+    shop.say(&id, json!({"status": "rejected", "generation": 1})).await.expect(200);
+    let path = format!(
+        "{}/findings/{}/resolve",
+        shop.tenant.hq,
+        text(&shop.findings("open").await[0]["id"])
+    );
+    let operator = shop.stack.staff("operator");
+    assert!(
+        operator
+            .post(&path, json!({"reason": "Seen"}))
+            .await
+            .problem(409, "wrong_state")
+            .contains("leave_unfulfilled")
+    );
+    assert_eq!(shop.findings("open").await.len(), 1);
+    operator
+        .post(&path, json!({"reason": "Refunded", "leave_unfulfilled": true}))
+        .await
+        .expect(200);
+    assert!(shop.findings("open").await.is_empty());
+}
+
+#[tokio::test]
+async fn an_abandoned_obligation_is_possibly_delivered_as_its_finding_says() {
+    let shop = Shop::open(Stack::start(&[]).await, 1).await;
+    let id = shop.tenant.oblige("warehouse", "order-1").await;
+    let abandoned = shop.sweep_until_failed(&id).await;
+    assert_eq!(
+        [&abandoned, &shop.findings("open").await[0]].map(|it| &it["possibly_delivered"]),
+        [true; 2]
+    );
 }

@@ -152,7 +152,7 @@ async fn staff_settle_a_failure_by_hand_and_a_suspended_workspace_still_acknowle
     shop.say(&id, json!({"status": "rejected", "generation": 1})).await.expect(200);
     shop.reauthorize(&id).await.problem(409, "workspace_not_operational");
 
-    let settle = |generation| json!({"generation": generation, "outcome": "fulfilled", "reason": "Handed over"});
+    let settle = |generation| json!({"generation": generation, "outcome": "fulfilled", "fulfilled_by": "application", "reason": "Handed over"});
     shop.staff(&id, "settle", settle(2)).await.problem(409, "stale_generation");
     assert_eq!(shop.staff(&id, "settle", settle(1)).await.expect(200)["state"], "fulfilled");
     assert_eq!(column(&shop.findings("resolved").await, "resolution"), json!(["Handed over"]));

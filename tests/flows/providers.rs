@@ -298,7 +298,14 @@ async fn no_secret_and_no_content_leaks_in_a_full_run() {
     let mut answers = vec![tenant.destination("bot", json!({"channel": "slack", "url": url, "token": "xoxb-SECRETTOKEN", "channel_id": "C1"})).await];
     let mut to = vec![json!({"destination": "webhook"}), json!({"destination": "bot"})];
     for channel in ["slack", "teams", "discord", "google_chat"] {
-        answers.push(tenant.destination(channel, json!({"channel": channel, "url": url})).await);
+        answers.push(
+            tenant
+                .destination(
+                    channel,
+                    json!({"channel": channel, "url": url, "max_per_minute": 600}),
+                )
+                .await,
+        );
         to.push(json!({"destination": channel}));
     }
     tenant.destination("mail", json!({"channel": "email", "from": "alerts@example.com"})).await;
@@ -386,4 +393,58 @@ async fn queued_mail_is_not_posted_to_what_has_become_a_chat_room_and_a_deleted_
         "destination_missing"
     );
     assert_eq!(room.count(), 0);
+}
+
+#[tokio::test]
+async fn a_delivery_says_whether_its_channel_cut_it_and_keeps_the_providers_id_whole() {
+    let tenant = Stack::shared().await.tenant().await;
+    let chat = Receiver::doing(|_| async {
+r#"{"ok":true,"channel":"C0123456789","type":0,"ts":"1503435956.000247","id":"1503435956.000247","name":"spaces/AAAAAAAA/messages/1503435956.000247"}"#
+}).await;
+    tenant.mail_from("shop@example.com").await;
+    for channel in ["slack", "teams", "discord", "google_chat", "webhook"] {
+        tenant.destination(channel, json!({"channel": channel, "url": format!("{}/spaces/AAAAAAAA/messages", chat.url)})).await;
+    }
+    let sent = async |to: &str, title: usize, length: usize| {
+        let to =
+            json!([{"destination": to, "address": (to == "mail").then_some("jo@example.org")}]);
+        let id = tenant
+            .submit(
+                json!({"to": to, "title": "t".repeat(title), "text": "word ".repeat(length / 5)}),
+            )
+            .await;
+        tenant.delivery_in("sent", &id).await
+    };
+    for (to, title, length, is_cut) in [
+        ("slack", 10, 7500, false),
+        ("slack", 151, 10, true),
+        ("slack", 10, 12_000, true),
+        ("teams", 10, 7500, false),
+        ("teams", 10, 30_000, true),
+        ("discord", 10, 1500, false),
+        ("discord", 10, 2500, true),
+        ("google_chat", 10, 40_000, true),
+        ("webhook", 1000, 40_000, false),
+        ("mail", 10, 40_000, false),
+        ("mail", 201, 10, true),
+    ] {
+        assert_eq!(sent(to, title, length).await["truncated"], is_cut, "{to} {title} {length}");
+    }
+    for to in ["slack", "discord", "google_chat"] {
+        assert_eq!(sent(to, 1, 10).await["attempts"][0]["reply"], "1503435956.000247", "{to}");
+    }
+}
+
+#[tokio::test]
+async fn discord_is_called_in_the_version_whose_waits_are_in_seconds() {
+    let (tenant, discord) = (Stack::shared().await.tenant().await, Receiver::answering(200).await);
+    for api in ["api", "api/v6", "api/v10"] {
+        let url = format!("{}/{api}/webhooks/1/token?thread_id=7", discord.url);
+        tenant.destination("chat", json!({"channel": "discord", "url": url})).await;
+        tenant.delivery_in("sent", &tenant.notify("chat").await).await;
+        assert_eq!(
+            discord.requests().last().unwrap().uri,
+            "/api/v10/webhooks/1/token?thread_id=7&wait=true"
+        );
+    }
 }

@@ -17,7 +17,8 @@ async fn let_through<'a>(allowed: &str, verified: &[&str], senders: &[&'a str]) 
     let mut taken = Vec::new();
     for (number, sender) in senders.iter().enumerate() {
         let name = format!("mail-{number}");
-        tenant.destination(&name, json!({"channel": "email", "from": sender})).await;
+        // The API would refuse most of these, and this is about what the role allows.
+        stack.inherit_mail(&tenant, &name, sender).await;
         let to = json!([{"destination": name, "address": "reader@example.org"}]);
         let id = tenant.submit(json!({"to": to, "text": "Hello"})).await;
         let attempt = tenant.first_attempt(&id).await;

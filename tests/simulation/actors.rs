@@ -1,13 +1,13 @@
 //! What can be done in a history, and how staff, tenants and applications do it, through the real application.
 
-use std::collections::BTreeSet;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use rhythm::app::access::{Admin, CanManage, Hq, Operator, Permission, Tenant};
-use rhythm::app::access::{CanManageKeys, Requirement};
+use rhythm::app::access::{
+    Admin, CanManage, CanManageKeys, Hq, Operator, Permission, Requirement, Tenant,
+};
 use rhythm::app::accounts::KeyRequest;
 use rhythm::app::destinations::{self, Settings};
 use rhythm::app::health::{self, Switch};
@@ -25,8 +25,7 @@ use rhythm::domain::lane::pause::Party;
 use rhythm::domain::limits::LONGEST_HOLD;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::obligation::acknowledge::{Statement, Status};
-use rhythm::domain::obligation::intervene::Ending;
-use rhythm::domain::obligation::intervene::Leaving;
+use rhythm::domain::obligation::intervene::{Ending, Leaving};
 use rhythm::domain::sending::Sendable;
 use rhythm::domain::staff::Role;
 use rhythm::domain::time::DAY;
@@ -177,8 +176,10 @@ pub async fn open_workspace(ports: &Arc<Ports>, id: &WorkspaceId) -> Result<(), 
     let (core, admin) = (ports.core(), staff::<Admin>());
     save_workspace(ports, id, None).await?;
     let scopes = [Scope::Send, Scope::Read, Scope::Manage].into();
-    let (_, token) =
-        accounts::issue_key(&core, &admin.key_manager(id), &key_for(scopes, None), None).await?;
+    // It may have inherited records, and has no key with which to give a grant.
+    let request =
+        KeyRequest { is_emergency: true, reason: Some(REASON.into()), ..key_for(scopes, None) };
+    let (_, token) = accounts::issue_key(&core, &admin.key_manager(id), &request, None).await?;
     ports.world.lock().credentials.of_workspace.insert(id.clone(), token);
     Ok(())
 }
@@ -229,6 +230,11 @@ async fn save_destination(
             origin: None,
             from: NamedAddress::parse("from", "shop@example.com").ok(),
             needs: Needs::default(),
+            ..settings
+        },
+        chat @ ("teams" | "slack") => Settings {
+            channel: chat.into(),
+            needs: Needs { url: true, ..Needs::default() },
             ..settings
         },
         _ => settings,

@@ -250,6 +250,9 @@ fn ended(world: &mut World, erasure: &Erasure) {
 /// HQ's recoveries, which hold only ids.
 fn may_stay(stored: &Stored) -> bool {
     match &stored.item {
+        Item::Audit(it) if it.is_of_erased_workspace => {
+            it.reason.is_none() && !it.actor.contains("key:")
+        }
         Item::Audit(it) => matches!(
             it.action,
             Action::WorkspaceErased | Action::WorkspaceCreated | Action::WorkspaceUpdated

@@ -10,7 +10,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use rhythm::app::dispatch::Dispatcher;
 use rhythm::app::ports::Host;
-use rhythm::app::sweep;
+use rhythm::app::{jobs, sweep};
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::obligation::Obligation;
 use rhythm::domain::sending::backoff::Disposition;
@@ -28,7 +28,6 @@ use super::monitor::Seen;
 use super::ports::{Ports, enqueue};
 use super::world::{Event, Odds, START, Shared, World};
 use super::{lanes, opening, recoveries, settled, strain};
-use rhythm::app::jobs;
 use rhythm::app::jobs::Trigger;
 use rhythm::domain::recovery::Recovery;
 
@@ -150,13 +149,13 @@ impl History {
                 };
                 let worked =
                     jobs::work_on(&core, &due, trigger, ports.now() + MINUTE * 7 / 4).await;
-                // Its message comes back, until the queue drops it.
+                // Its message comes back, unless the queue drops it.
                 if let Some(time) = worked.go_on_at.filter(|_| named.is_some()) {
                     let wait =
                         Duration::from_secs_f64(time.since(ports.now()).as_secs_f64().ceil());
                     let mut world = ports.world.lock();
                     let back_at = world.now + wait;
-                    if world.rng.u8(..20) > 0 {
+                    if !world.chance(|odds| odds.stream_fault) {
                         world.at(back_at, Event::Recover(named));
                     }
                 }

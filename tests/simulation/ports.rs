@@ -27,8 +27,7 @@ use secrecy::SecretString;
 
 use super::actors::{self, Act};
 use super::monitor::{self, Commit};
-use super::tables::key_of;
-use super::tables::{decoded, scan};
+use super::tables::{decoded, key_of, scan};
 use super::world::{Event, SKEW, Shared, World};
 use super::{lanes, providers, storage_rules, strain};
 
@@ -291,7 +290,9 @@ impl Tables for Ports {
     async fn commit(&self, actions: &[Action]) -> Result<Committed, Outage> {
         let is_torn = actions.len() > 1 && {
             let mut world = self.world.lock();
-            !world.immediate && world.chance(|odds| odds.torn_commit)
+            !world.immediate
+                && world.odds.torn_commit > 0.0
+                && world.chance(|odds| odds.torn_commit)
         };
         let tear = if is_torn { LONGEST_TEAR } else { Duration::ZERO };
         let committed = self.call("commit", |world| self.apply(world, actions, tear)).await?;

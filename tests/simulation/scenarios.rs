@@ -386,3 +386,29 @@ fn subscribers_that_keep_going_down_raise_no_events_about_each_other() {
     assert_eq!(watchers.arrived() + scenario.exhausted().len(), 12 * 12);
     assert_eq!(scenario.deliveries(|it| it.is_outcome_event()).len(), 12 * 12);
 }
+
+/// The most that came within any `window`.
+fn most_within(arrivals: &[(Duration, String)], window: Duration) -> usize {
+    let from = |start: Duration| {
+        arrivals.iter().filter(|(at, _)| (start..start + window).contains(at)).count()
+    };
+    arrivals.iter().map(|(start, _)| from(*start)).max().unwrap()
+}
+
+#[test]
+fn teams_and_slack_get_a_few_alerts_at_once_and_a_flood_within_what_they_would_drop() {
+    for (channel, burst, limit, window) in [("teams", 5, 25, MINUTE * 5), ("slack", 3, 60, MINUTE)]
+    {
+        let mut stack = Scenario::new(1);
+        let lane = stack.destination(WORKSPACES[0], channel, NO_FLOW);
+        let receiver = stack.receiver(channel, |_, _| Report::DELIVERED);
+        stack.send(&lane, burst, AT_ONCE);
+        stack.run_for(SECOND * 2);
+        assert_eq!(receiver.arrived(), burst, "{channel}");
+
+        stack.send(&lane, 100, AT_ONCE);
+        stack.run_until(HOUR, |_| receiver.arrived() == burst + 100);
+        let most = most_within(&receiver.arrivals(), window);
+        assert!(most <= limit, "{channel} got {most} within {window:?}");
+    }
+}

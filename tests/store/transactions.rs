@@ -156,7 +156,7 @@ fn a_work_row_has_its_records_format() {
 fn an_item_in_a_newer_format_is_never_written_over() {
     let (key, mut table) = (Item::from(acme()).key(), Table::default());
     table.save(Change::to(acme()), &at(0));
-    set_number(table.0.get_mut(&key).unwrap(), "format", 4);
+    set_number(table.0.get_mut(&key).unwrap(), "format", 3);
     let read = table.read(std::slice::from_ref(&key), &at(0));
     for write in [Write::Save(acme().into()), Write::Delete(key.clone())] {
         let refusal = Defect::Newer { found: 3, newest: 2 }.of(&key);

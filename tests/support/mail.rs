@@ -1,5 +1,6 @@
 //! Sending mail through the stand-in's SES, and reporting on it as SES does.
 
+use rhythm::domain::destination::Destination;
 use serde_json::{Value, json};
 
 use super::{Stack, Tenant, list, text};
@@ -17,6 +18,21 @@ impl Tenant {
 }
 
 impl Stack {
+    /// Stores an email destination as one in format 2 is, whose sender nobody has vetted.
+    pub async fn inherit_mail(&self, tenant: &Tenant, name: &str, from: &str) {
+        let webhook =
+            self.seeder.destination(&self.seeder.workspace(&tenant.id), "http://127.0.0.1:9").await;
+        let (name, from) = (name.parse().unwrap(), Some(from.to_owned()));
+        let mail = Destination {
+            name,
+            channel: "email".into(),
+            from,
+            secrets: Default::default(),
+            ..webhook
+        };
+        self.seeder.store(&[mail.into()]).await;
+    }
+
     /// How many mails with this text SES has taken.
     pub async fn mails_saying(&self, words: &str) -> usize {
         let sent = self.standin("GET", "ses", "/_ministack/ses/messages", &Value::Null).await;

@@ -18,6 +18,8 @@ pub struct Call {
     pub request: Value,
     pub write_units: f64,
     pub reply_bytes: usize,
+    /// By a query or a scan.
+    pub items_read: usize,
     pub fault: Option<Fault>,
 }
 
@@ -34,6 +36,12 @@ pub enum Fault {
     Conflict,
     /// A batch is answered 200 with its first entry left undone. Any other call is throttled.
     Partial,
+    /// A read does not find the items whose partitions start so, as while their transaction commits.
+    Hide(&'static str),
+    /// The service answers with this status, error code and message.
+    Refuse(u16, &'static str, &'static str),
+    /// SES takes the mail under this id, which the stand-in's are shorter than.
+    Accept(&'static str),
 }
 
 pub fn is_write(operation: &str) -> bool {
@@ -90,8 +98,14 @@ impl Proxy {
             (target.starts_with("DynamoDB"), target.rsplit('.').next().unwrap().to_owned());
         let mut request: Value = serde_json::from_slice(&body).unwrap_or_default();
         let fault = self.plan.lock().unwrap().as_mut().and_then(|plan| plan(&operation, &request));
-        let mut call =
-            Call { operation, request: request.clone(), write_units: 0.0, reply_bytes: 0, fault };
+        let mut call = Call {
+            operation,
+            request: request.clone(),
+            write_units: 0.0,
+            reply_bytes: 0,
+            items_read: 0,
+            fault,
+        };
 
         let undone = fault
             .filter(|fault| *fault == Fault::Partial)
@@ -104,6 +118,10 @@ impl Proxy {
             (Some(Fault::Invalid), _) => {
                 (StatusCode::BAD_REQUEST, json!({"__type": "ValidationException"}))
             }
+            (Some(Fault::Refuse(status, code, message)), _) => {
+                (StatusCode::from_u16(status).unwrap(), json!({"__type": code, "message": message}))
+            }
+            (Some(Fault::Accept(id)), _) => (StatusCode::OK, json!({"MessageId": id})),
             (Some(Fault::Conflict), _) => (StatusCode::BAD_REQUEST, conflict(&call.operation)),
             (Some(Fault::Throttle | Fault::Partial), None) => {
                 (StatusCode::BAD_REQUEST, conflict(""))
@@ -127,7 +145,11 @@ impl Proxy {
         if let Some((field, value)) = undone {
             reply[field] = value;
         }
+        if let Some(Fault::Hide(prefix)) = fault {
+            hide(&mut reply, prefix);
+        }
         call.reply_bytes = reply.to_string().len();
+        call.items_read = reply["Items"].as_array().map_or(0, Vec::len);
         if is_write(&call.operation) {
             let consumed = &reply["ConsumedCapacity"];
             let tables = consumed.as_array().map_or(std::slice::from_ref(consumed), Vec::as_slice);
@@ -150,6 +172,16 @@ fn as_root(headers: &mut HeaderMap) {
     headers.insert("authorization", authorization.parse().unwrap());
     headers.remove("x-amz-security-token");
     headers.remove("content-length");
+}
+
+fn hide(reply: &mut Value, prefix: &str) {
+    match reply {
+        Value::Array(items) => {
+            items.retain(|it| !it["pk"]["S"].as_str().is_some_and(|pk| pk.starts_with(prefix)))
+        }
+        Value::Object(fields) => fields.values_mut().for_each(|field| hide(field, prefix)),
+        _ => {}
+    }
 }
 
 fn broken_connection() -> Response {

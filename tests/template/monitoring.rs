@@ -131,8 +131,13 @@ fn assert_noticed(hop: &str, metric: &str, noticed_by: NoticedBy) {
 
 #[test]
 fn only_the_alarms_about_email_are_optional() {
-    let about_email =
-        ["BounceRate", "ComplaintRate", "RecordBouncesErrors", "RecordBouncesThrottles"];
+    let about_email = [
+        "BounceRate",
+        "ComplaintRate",
+        "MailBlocked",
+        "RecordBouncesErrors",
+        "RecordBouncesThrottles",
+    ];
     for id in all(ALARM).into_keys() {
         let is_optional = about_email.contains(&id.trim_end_matches("Alarm"));
         assert_eq!(resource(id)["Condition"].as_str(), is_optional.then_some("SendsEmail"), "{id}");

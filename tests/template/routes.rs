@@ -212,8 +212,17 @@ fn nobody_can_sign_themselves_up() {
 }
 
 #[test]
-fn staff_can_be_made_to_use_totp_and_an_upgrade_does_not_make_them() {
-    assert_eq!(TEMPLATE["Parameters"]["RequireTotp"]["Default"], "false");
+fn signing_out_of_cognito_can_revoke_the_refresh_token() {
+    assert_eq!(properties("UserPoolClient")["EnableTokenRevocation"], true);
+    let url = &properties("ConsoleFunction")["Environment"]["Variables"]["CONSOLE_REVOCATION_URL"];
+    assert!(url["Fn::If"][1].to_string().contains("amazoncognito.com/oauth2/revoke"), "{url}");
+}
+
+#[test]
+fn staff_need_a_second_factor_by_default() {
+    assert_eq!(TEMPLATE["Parameters"]["RequireTotp"]["Default"], "true");
+    // Or the default would refuse every stack that has a provider of its own.
+    assert!(!TEMPLATE["Rules"].to_string().contains("RequireTotp"));
     let when_asked = json!({"Fn::Equals": [reference("RequireTotp"), "true"]});
     assert_eq!(TEMPLATE["Conditions"]["RequiresTotp"], when_asked);
 

@@ -207,3 +207,11 @@ fn the_manual_checks_the_lambda_quota_before_it_deploys() {
     let (_, from_first_command) = manual.split_once("```sh\n").unwrap();
     assert!(from_first_command.starts_with("aws lambda get-account-settings"));
 }
+
+#[test]
+fn ses_suppresses_only_dead_addresses_for_all_and_reports_the_mail_that_it_rejects() {
+    let reasons = &properties("MailConfigurationSet")["SuppressionOptions"]["SuppressedReasons"];
+    assert_eq!(*reasons, json!(["BOUNCE"]));
+    let events = &properties("MailEvents")["EventDestination"]["MatchingEventTypes"];
+    assert_eq!(*events, json!(["bounce", "complaint", "reject"]));
+}

@@ -8,8 +8,7 @@ use axum::http::request::Parts;
 
 use super::Api;
 use crate::adapters::lambda::http::Claims;
-use crate::app::access::Requirement;
-use crate::app::access::{Hq, Permission, Tenant};
+use crate::app::access::{Hq, Permission, Requirement, Tenant};
 use crate::contract::Problem;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::staff::Role;

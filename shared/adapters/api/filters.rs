@@ -8,10 +8,10 @@ use crate::app::findings;
 use crate::app::groups::GroupKey;
 use crate::app::history::{AuditCriteria, Criteria};
 use crate::app::recoveries::{Picked, Request};
-use crate::contract::NewKey;
 use crate::contract::{
     AuditFilter, BounceFilter, DeadLetterFilter, DeliveryFilter, FilterState, FindingFilter,
-    FindingState, NewRecovery, ObligationFilter, PickedRecord, RecoveryFilter, Search, Timestamp,
+    FindingState, NewKey, NewRecovery, ObligationFilter, PickedRecord, RecoveryFilter, Search,
+    Timestamp,
 };
 use crate::domain::delivery::DeliveryState;
 use crate::domain::limits::{LABEL_BYTES, check_text};

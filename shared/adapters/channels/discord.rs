@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::spans::Kind;
-use super::text::Fitter;
-use super::text::{self, CharInText, Dialect};
+use super::text::{self, CharInText, Dialect, Fitter};
 use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
 use crate::adapters::retry_after;
 use crate::domain::destination::Destination;

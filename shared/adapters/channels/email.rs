@@ -5,8 +5,7 @@ use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use super::settings::{Fields, UrlUse};
 use super::spans::{Kind, spans};
-use super::text::Fitter;
-use super::text::{self, BREAK, CharInText, Dialect};
+use super::text::{self, BREAK, CharInText, Dialect, Fitter};
 use super::{Channel, Email, Envelope, Reply, Request, Verdict, by_status};
 use crate::domain::address::{NamedAddress, mailbox};
 use crate::domain::content::Content;

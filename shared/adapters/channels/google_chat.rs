@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::spans::Kind;
-use super::text::Fitter;
-use super::text::{self, CharInText, Dialect};
+use super::text::{self, CharInText, Dialect, Fitter};
 use super::{Channel, Envelope, Reply, Request, Verdict, by_status};
 use crate::domain::destination::Destination;
 

@@ -4,8 +4,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::settings::{Fields, UrlUse};
-use super::text::Fitter;
-use super::text::{self, BREAK, CharInText, Dialect};
+use super::text::{self, BREAK, CharInText, Dialect, Fitter};
 use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
 use crate::domain::content::Content;
 use crate::domain::destination::Destination;

@@ -95,7 +95,9 @@ fn pieces(secrets: &Opened) -> Vec<String> {
     let parts =
         values.iter().flat_map(|it| it.split(['/', '?', '&', '=', ':', '@', ' ', ',', ';']));
     let parts: Vec<_> = parts.filter(|it| it.len() >= SHORTEST_PIECE).map(str::to_owned).collect();
-    [values, parts].concat()
+    // After a stray `%`, a value's first two characters can be read as an escape.
+    let tails: Vec<_> = values.iter().filter_map(|it| it.get(2..)).map(str::to_owned).collect();
+    [values, parts, tails].concat()
 }
 
 /// A text with some layers of its escapes undone.

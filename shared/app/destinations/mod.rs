@@ -14,6 +14,7 @@ use super::ports::{Outage, Vault};
 use super::{Core, Decision, Error, lanes, senders};
 use crate::domain::address::{Letterhead, NamedAddress};
 use crate::domain::audit::{Action, Audit};
+use crate::domain::binding::SenderRight;
 use crate::domain::change::{Change, Effect};
 use crate::domain::context::RuleContext;
 use crate::domain::destination::{
@@ -23,7 +24,6 @@ use crate::domain::event::{Pattern, Subscription};
 use crate::domain::headers::Headers;
 use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::refusal::Refusal;
-use crate::domain::senders::SenderRight;
 use crate::domain::work::LaneId;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
@@ -161,7 +161,7 @@ async fn save_over(
             )
         });
         let under_grant = under_grant.transpose()?;
-        let listing = list_subscriber(read, &id, next.subscriber())?;
+        let listing = list_subscriber(read, &id, existing, next.subscriber())?;
         let lane = lanes::change(read, &id, context, |lane| {
             lane.save_destination(&next, context.now);
             let status =
@@ -227,11 +227,18 @@ async fn seal(
 fn list_subscriber(
     read: &Snapshot,
     id: &LaneId,
+    before: Option<&Destination>,
     subscriber: Option<Subscriber>,
 ) -> Result<Option<Write>, Error> {
-    let workspace = read.require::<Workspace>(&Key::workspace(&id.workspace))?;
+    let key = Key::workspace(&id.workspace);
+    let workspace = read.require::<Workspace>(&key)?;
+    let is_a_change = before.and_then(Destination::subscriber) != subscriber;
     let next = workspace.with_subscriber(&id.destination, subscriber)?;
-    Ok((next != *workspace).then(|| Write::Save(next.into())))
+    if next != *workspace {
+        return Ok(Some(Write::Save(next.into())));
+    }
+    // A list that has the change already was read from before the destination's latest save.
+    Ok(is_a_change.then_some(Write::Check(key)))
 }
 
 /// Its settings and secrets go. What stays says only that its identity has ended.
@@ -248,7 +255,7 @@ pub async fn delete(
             Ok(((), lane.wake_if_ready(context)))
         })?;
         let deleted = destination.deleted(context.now);
-        let listing = list_subscriber(read, &id, None)?;
+        let listing = list_subscriber(read, &id, Some(destination), None)?;
         Ok(audited(deleted, Action::DestinationDeleted, tenant, name, context)
             .and(listing)
             .then(lane))

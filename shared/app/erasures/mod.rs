@@ -5,8 +5,7 @@ mod records;
 pub(super) mod worker;
 mod workspace;
 
-use super::access::CanGrantOrErase;
-use super::access::{Admin, CanManage, Hq, Tenant, Viewer};
+use super::access::{Admin, CanGrantOrErase, CanManage, Hq, Tenant, Viewer};
 use super::idempotency::{Memo, id_in};
 use super::lookup::Lookup;
 use super::paging::{self, Filter, Page, Paging};
@@ -14,8 +13,7 @@ use super::ports::Workers;
 use super::{Core, Decision, Error, shift};
 use crate::domain::audit::Attribution;
 use crate::domain::delivery::bounce::Suppression;
-use crate::domain::erasure::OpenObligations;
-use crate::domain::erasure::{Erasure, Subject};
+use crate::domain::erasure::{Erasure, OpenObligations, Subject};
 use crate::domain::idempotency::Operation;
 use crate::domain::ids::{ErasureId, WorkspaceId};
 use crate::domain::limits::PAGE_ROWS;
@@ -24,8 +22,7 @@ use crate::domain::work::Job;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
 use crate::store::key::{Family, Key};
-use crate::store::list::Query;
-use crate::store::list::{List, Row};
+use crate::store::list::{List, Query, Row};
 use crate::store::range::Range;
 
 /// Erases what the caller's workspace holds about an address or a reference.

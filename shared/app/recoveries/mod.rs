@@ -131,7 +131,7 @@ fn make_room(recovery: &Recovery, read: &Snapshot) -> Result<Option<Write>, Erro
     let workspace = read.require::<Workspace>(&Key::workspace(owner))?;
     let mut at_work = Vec::new();
     for id in &workspace.recoveries {
-        if read.get(&Key::recovery(id))?.is_some_and(Recovery::is_at_work) {
+        if read.once_committed(&Key::recovery(id))?.is_some_and(Recovery::is_at_work) {
             at_work.push(id.clone());
         }
     }

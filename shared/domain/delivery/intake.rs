@@ -13,12 +13,10 @@ use crate::domain::ids::{DestinationName, NotificationId};
 use crate::domain::limits::RECIPIENTS;
 use crate::domain::reference;
 use crate::domain::refusal::{Code, Refusal};
-use crate::domain::sending::Sendable;
+use crate::domain::sending::{Phase, Sendable};
 use crate::domain::time::Time;
 use crate::domain::typed::tidy;
 use crate::domain::workspace::Workspace;
-
-use crate::domain::sending::Phase;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recipient {

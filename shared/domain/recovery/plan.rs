@@ -9,8 +9,7 @@ use crate::domain::limits::check_range;
 use crate::domain::reference;
 use crate::domain::refusal::Refusal;
 use crate::domain::selection::Selection;
-use crate::domain::sending::Cause;
-use crate::domain::sending::Reason;
+use crate::domain::sending::{Cause, Reason};
 use crate::domain::time::{DAY, Time};
 use crate::domain::work::Kind;
 

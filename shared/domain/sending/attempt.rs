@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Claim;
 use crate::domain::cause::Cause;
-use crate::domain::limits::PROVIDER_ID_BYTES;
-use crate::domain::limits::{REPLY_BYTES, SUCCESS_REPLY_BYTES, cut};
+use crate::domain::limits::{PROVIDER_ID_BYTES, REPLY_BYTES, SUCCESS_REPLY_BYTES, cut};
 use crate::domain::time::Time;
 
 #[derive(

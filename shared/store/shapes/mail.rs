@@ -2,9 +2,10 @@
 
 use super::{is_default, stored_as};
 use crate::domain::address::{Letterhead, NamedAddress};
+use crate::domain::binding::Binding;
 use crate::domain::delivery::bounce::{Bounce, BounceKind, Suppression};
 use crate::domain::ids::{DeliveryId, SuppressionId, WorkspaceId};
-use crate::domain::senders::{Binding, SenderName};
+use crate::domain::senders::SenderName;
 use crate::domain::time::Time;
 use serde::{Deserialize, Serialize};
 

@@ -62,13 +62,13 @@ fn every_part_of_a_selection_must_hold() {
 }
 
 #[test]
-fn a_resend_covers_what_was_rejected_or_expired_and_has_no_copy_yet() {
+fn a_resend_covers_what_was_rejected_and_has_no_copy_yet() {
     let refused = rejected(&delivery());
     let copied = Delivery { resent_as: Some(delivery().id), ..refused.clone() };
     let too_late = attempted(&delivery(), 1, &permanent(), DAY + 1).next;
     let fates = [&refused, &expired(), &copied, &exhausted(&delivery()), &too_late]
         .map(|it| resend().fate_for(it, false) == Fate::ToAct);
-    assert_eq!(fates, [true, true, false, false, false]);
+    assert_eq!(fates, [true, false, false, false, false]);
     assert_eq!(started(retry()).fate_for(&refused, false), Fate::Passed(Why::Overtaken));
 
     let send_by = |recovery: Recovery| recovery.line_for(&expired(), false).found.unwrap().send_by;

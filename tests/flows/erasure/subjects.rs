@@ -204,3 +204,35 @@ async fn bad_input_is_refused_a_repeat_starts_nothing_and_an_unreadable_record_h
     );
     stack.remove(&newer.key()).await;
 }
+
+#[tokio::test]
+async fn a_mail_that_says_the_data_is_erased_goes_though_the_erasure_is_still_running() {
+    let stack = Stack::start(&[]).await;
+    let tenant = stack.tenant().await;
+    tenant.mail_from("shop@example.com").await;
+    tenant.post("/v1/destinations/mail/pause", json!({})).await.expect(200);
+    stack.set_mapping("RecoverFunctionQueue", false).await;
+    tenant.mail_to("jo@example.org", "Before the erasure").await;
+    let erasure =
+        tenant.post("/v1/erasures", json!({"address": "jo@example.org"})).await.expect(202);
+    let after = tenant.mail_to("jo@example.org", "Your data is erased").await;
+
+    stack.invoke("RecoverFunction", json!({})).await;
+    tenant
+        .until(&format!("/v1/erasures/{}", text(&erasure["id"])), |it| it["state"] == "done")
+        .await;
+    tenant.post("/v1/destinations/mail/resume", json!({})).await.expect(200);
+    let ended = tenant
+        .until(&format!("/v1/deliveries/{after}"), |it| {
+            it["state"] == "sent" || it["state"] == "failed"
+        })
+        .await;
+    assert_eq!(ended["state"], "sent");
+    assert_eq!(
+        [
+            stack.mails_saying("Before the erasure").await,
+            stack.mails_saying("Your data is erased").await
+        ],
+        [0, 1]
+    );
+}

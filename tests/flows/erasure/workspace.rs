@@ -65,12 +65,23 @@ async fn a_suspended_workspace_goes_wholly_and_a_later_one_of_its_name_inherits_
     run_recovery(&neighbour, "/v1/recoveries", "dismiss", &neighbour.id).await;
     let neighbours = holders_of(&stack, "leaving-not").await;
 
+    let erase = format!("{}/erase", tenant.hq);
     let start = async || {
-        admin.post(&format!("{}/erase", tenant.hq), json!({"reason": "Contract ended"})).await
+        admin.post(&erase, json!({"reason": "Contract ended", "abandon_obligations": true})).await
     };
     assert!(start().await.problem(409, "wrong_state").contains("suspend"));
-    admin.put(&tenant.hq, json!({"name": MARK, "status": "suspended"})).await.expect(200);
+    admin
+        .put(&tenant.hq, json!({"name": MARK, "status": "suspended", "reason": MARK}))
+        .await
+        .expect(200);
+    let staffs_entries = admin
+        .all("/v1/hq/audit?workspace=leaving")
+        .await
+        .into_iter()
+        .filter(|it| !text(&it["actor"]).contains("key:"));
+    let staffs_entries = Vec::from_iter(staffs_entries);
     let started = start().await.expect(202);
+    assert_eq!(started["counts"]["open_obligations"], 1);
     for caller in [&tenant.api, &session] {
         caller.get("/v1/me").await.problem(401, "unauthenticated");
     }
@@ -89,7 +100,8 @@ async fn a_suspended_workspace_goes_wholly_and_a_later_one_of_its_name_inherits_
     assert_none(holders_of(&stack, MARK).await);
     let mut left = holders_of(&stack, "\"leaving\"").await;
     left.sort();
-    let kinds = Vec::from_iter(left.iter().map(|key| key.split(['"', '#']).nth(1).unwrap()));
+    let mut kinds = Vec::from_iter(left.iter().map(|key| key.split(['"', '#']).nth(1).unwrap()));
+    kinds.dedup();
     assert_eq!(kinds, ["AUDIT", "ERASURE", "RECOVERY", "SHEET"]);
     assert_eq!(
         column(&admin.all(&format!("{recovery}/records")).await, "reference"),
@@ -97,9 +109,13 @@ async fn a_suspended_workspace_goes_wholly_and_a_later_one_of_its_name_inherits_
     );
     let audit = admin.all("/v1/hq/audit?workspace=leaving").await;
     assert_eq!(
-        (column(&audit, "action"), column(&audit, "reason")),
-        (json!(["workspace.erased"]), json!(["Contract ended"]))
+        (&audit[0]["action"], &audit[0]["reason"]),
+        (&json!("workspace.erased"), &json!("Contract ended"))
     );
+    assert!(staffs_entries.len() >= 3);
+    for field in ["id", "at", "actor", "action", "target"] {
+        assert_eq!(column(&audit[1..], field), column(&staffs_entries, field));
+    }
     assert_eq!(holders_of(&stack, "leaving-not").await, neighbours);
     assert_eq!(holders_of(&stack, "keep-neighbour").await.len(), 2);
 
@@ -139,4 +155,21 @@ async fn a_wake_that_outlasted_an_erased_workspace_opens_no_lane_in_a_later_one(
     _ = stack.seeder.core.tables.commit(&[Action::PutWake(encode_wake(&wake))]).await.unwrap();
 
     until("no trace of its lane", async || holders_of(&stack, hook).await.is_empty()).await;
+}
+
+#[tokio::test]
+async fn open_obligations_are_counted_first_and_keep_a_workspace_from_being_erased() {
+    let shop = crate::support::shop::Shop::open(Stack::shared().await, 3600).await;
+    for reference in ["order-1", "order-2"] {
+        shop.awaiting(reference).await;
+    }
+    shop.fulfil(&shop.awaiting("order-3").await, 1).await;
+    shop.stack.set_status(&shop.tenant, "suspended").await;
+    let refused = shop
+        .stack
+        .staff("admin")
+        .post(&format!("{}/erase", shop.tenant.hq), json!({"reason": "Leaving"}))
+        .await;
+    assert!(refused.problem(409, "wrong_state").contains("has 2 open obligations"));
+    assert_eq!(shop.tenant.all("/v1/obligations?state=awaiting").await.len(), 2);
 }

@@ -116,7 +116,7 @@ async fn a_rate_and_a_hold_are_kept_when_omitted_and_refused_by_name_when_out_of
 
     let teams =
         tenant.destination("chat", json!({"channel": "teams", "url": "http://127.0.0.1:9"})).await;
-    assert_eq!(teams["max_per_minute"], 240);
+    assert_eq!(teams["max_per_minute"], 4);
 }
 
 #[tokio::test]

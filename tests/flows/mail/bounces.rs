@@ -85,7 +85,7 @@ async fn a_hard_bounce_shows_is_told_and_stops_that_workspaces_next_mail_until_i
 }
 
 #[tokio::test]
-async fn a_soft_bounce_only_shows_and_a_complaint_suppresses() {
+async fn a_soft_bounce_is_told_and_can_be_resent_and_a_complaint_suppresses() {
     let (stack, shop) = (Stack::shared().await, Receiver::answering(200).await);
     let tenant = mailing_tenant(&stack).await;
     tenant.subscriber("shop", &shop.url, &["rhythm.delivery.bounced"]).await;
@@ -95,12 +95,68 @@ async fn a_soft_bounce_only_shows_and_a_complaint_suppresses() {
         tenant.delivery_in("sent", &id).await["bounce"]["kind"].take()
     };
     assert_eq!(report("-soft").await, "soft");
-    sent_mail(&tenant, JO).await;
-    assert_eq!(tenant.all("/v1/deliveries").await.len(), 2);
+    let resend = async || tenant.post(&format!("/v1/deliveries/{id}/resend"), json!({})).await;
+    tenant.delivery_in("sent", text(&resend().await.expect(202)["id"])).await;
+    assert_eq!(shop.until_count(1).await[0].json()["data"]["cause"], "soft");
 
     assert_eq!([report("-complaint").await, report("-soft").await], ["complaint"; 2]);
     tenant.delivery_in("failed", &tenant.mail_to(JO, "Hello").await).await;
-    assert_eq!(shop.until_count(1).await[0].json()["data"]["cause"], "complaint");
+    assert_eq!(shop.until_count(2).await[1].json()["data"]["cause"], "complaint");
+    resend().await.problem(409, "not_resendable");
+}
+
+#[tokio::test]
+async fn each_of_ses_reports_means_what_became_of_the_mail() {
+    let stack = Stack::shared().await;
+    let tenant = mailing_tenant(&stack).await;
+    let transient = |recipient| json!({"bounce": {"bounceType": "Transient", "bounceSubType": "General", "bouncedRecipients": [recipient]}});
+    let reports = [
+        (transient(json!({"emailAddress": JO})), None),
+        (transient(json!({"action": "delayed", "status": "4.4.1"})), None),
+        (
+            transient(
+                json!({"action": "failed", "status": "4.4.7", "diagnosticCode": "smtp; 550 4.4.7 Message expired"}),
+            ),
+            Some("soft"),
+        ),
+        (
+            transient(
+                json!({"action": "failed", "status": "5.7.1", "diagnosticCode": "smtp; 550 5.7.1 Blocked 5.1.1.9"}),
+            ),
+            Some("soft"),
+        ),
+        (
+            transient(
+                json!({"action": "failed", "status": "5.4.4", "diagnosticCode": "smtp; 550 5.4.4 Invalid domain"}),
+            ),
+            Some("hard"),
+        ),
+        (
+            transient(
+                json!({"action": "failed", "status": "5.0.0", "diagnosticCode": "smtp; 550-5.1.1 No such user"}),
+            ),
+            Some("hard"),
+        ),
+        (json!({"reject": {"reason": "Bad content"}}), Some("soft")),
+        (json!({"complaint": {"complaintSubType": "OnAccountSuppressionList"}}), Some("hard")),
+        (
+            json!({"complaint": {"complaintSubType": null, "complaintFeedbackType": "auth-failure"}}),
+            None,
+        ),
+        (
+            json!({"complaint": {"complaintSubType": null, "complaintFeedbackType": "abuse"}}),
+            Some("complaint"),
+        ),
+    ];
+    let mut kinds = Vec::new();
+    for (number, (mut event, _)) in reports.clone().into_iter().enumerate() {
+        let address = format!("reader-{number}@example.org");
+        let id = sent_mail(&tenant, &address).await;
+        event["mail"] = ses_event("", &tenant.id, &id, &address)["mail"].take();
+        stack.report(&event).await;
+        kinds.push(tenant.delivery_in("sent", &id).await["bounce"]["kind"].clone());
+    }
+    assert_eq!(json!(kinds), json!(reports.map(|(_, kind)| kind)));
 }
 
 #[tokio::test]

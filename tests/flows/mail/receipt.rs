@@ -47,7 +47,7 @@ async fn a_receipt_reads_as_it_was_meant_and_its_bounce_finds_the_way_back() {
         ("Книжный магазин «Читай-город» 東京支店", "Книжный магазин «Читай-город» 東京支店"),
         (r#""Smith, \"Jo\" <jo@evil.example>""#, r#"Smith, "Jo" <jo@evil.example>"#),
         ("Shop\r\nBcc: x", "Shop Bcc: x"),
-        ("=?UTF-8?Q?a=0D=0Ab?=", "=?UTF-8?Q?a=0D=0Ab?="),
+        ("=?UTF-8?Q?a=0D=0Ab", "=?UTF-8?Q?a=0D=0Ab"),
     ] {
         let settings = json!({"channel": "email", "from": format!("{given} <shop@example.com>"), "reply_to": "Помощь <help@example.com>"});
         let shown = tenant.destination("mail", settings).await["from"].take();
@@ -89,7 +89,7 @@ async fn a_receipt_reads_as_it_was_meant_and_its_bounce_finds_the_way_back() {
     );
     let route =
         stack.standin("GET", "ses", &path, &Value::Null).await["EventDestinations"][0].take();
-    assert_eq!(route["MatchingEventTypes"], json!(["BOUNCE", "COMPLAINT"]));
+    assert_eq!(route["MatchingEventTypes"], json!(["BOUNCE", "COMPLAINT", "REJECT"]));
     assert_eq!(route["SnsDestination"]["TopicArn"], stack.resource("BounceTopic"));
     let mut bounce = ses_event("", "", "", "jo@example.org");
     let tags =

@@ -51,15 +51,22 @@ async fn a_record_is_found_by_any_of_its_ids_or_a_likely_spelling_of_its_referen
 #[tokio::test]
 async fn a_list_without_content_audits_no_read() {
     let outage = Outage::of("rec-outline", 2).await;
-    let (tenant, viewer) =
-        (outage.stack.tenant_named("rec-outline").await, outage.stack.staff("viewer"));
+    let key =
+        json!({"scopes": ["manage"], "emergency": true, "reason": "It was seeded without one"});
+    let key = outage
+        .stack
+        .staff("admin")
+        .post("/v1/hq/workspaces/rec-outline/keys", key)
+        .await
+        .expect(201);
+    let (tenant, viewer) = (outage.stack.caller(key["key"].as_str()), outage.stack.staff("viewer"));
     tenant
         .post("/v1/access-grants", json!({"expires_in_seconds": 600, "reason": "Ticket"}))
         .await
         .expect(201);
     let reads = async || tenant.all("/v1/audit?action=content.read").await.len();
     let lists =
-        [format!("{}/deliveries?", tenant.hq), "/v1/hq/dead-letters?workspace=rec-outline".into()];
+        ["/v1/hq/workspaces/rec-outline/deliveries?", "/v1/hq/dead-letters?workspace=rec-outline"];
     for list in &lists {
         assert_eq!(
             column(&viewer.all(&format!("{list}&content=false")).await, "content"),

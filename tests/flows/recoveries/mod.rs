@@ -6,6 +6,7 @@ mod findings;
 mod looking;
 mod throttling;
 mod trials;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -88,3 +88,22 @@ async fn a_bad_type_and_a_twenty_sixth_subscriber_are_refused_by_name() {
     tenant.delete("/v1/destinations/hook-1").await.expect(204);
     tenant.destination("x", hook("*")).await;
 }
+
+#[tokio::test]
+async fn an_event_that_nobody_subscribes_to_is_not_called_sent() {
+    let (tenant, hook) = (Stack::shared().await.tenant().await, Receiver::answering(200).await);
+    tenant.subscriber("hook", &hook.url, &["order.*"]).await;
+    let [heard, unheard] = ["order.paid", "odrer.paid"].map(|it| json!({"type": it, "data": {}}));
+    let accepted = tenant.post("/v1/events", unheard.clone()).await.expect(202);
+    assert_eq!(accepted["summary"]["state"], "no_subscribers");
+    assert_eq!(
+        tenant.get(&format!("/v1/notifications/{}", text(&accepted["id"]))).await.expect(200),
+        accepted
+    );
+
+    let results =
+        tenant.post("/v1/events/batch", json!({"items": [heard, unheard]})).await.expect(200);
+    let shown =
+        [0, 1].map(|it| json!([results["items"][it]["deliveries"], results["items"][it]["state"]]));
+    assert_eq!(shown, [json!([1, null]), json!([0, "no_subscribers"])]);
+}

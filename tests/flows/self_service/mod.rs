@@ -4,6 +4,7 @@ mod events;
 mod outcomes;
 mod portal;
 mod remedies;
+mod resends;
 mod settings;
 
 use serde_json::{Value, json};

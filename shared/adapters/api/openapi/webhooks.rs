@@ -10,9 +10,8 @@ use utoipa::openapi::{
 };
 use utoipa::{PartialSchema, ToSchema};
 
-use crate::contract::KeyOutcome;
 use crate::contract::{
-    BounceOutcome, CancellationData, DeliveryOutcome, DestinationOutcome, EventWebhook,
+    BounceOutcome, CancellationData, DeliveryOutcome, DestinationOutcome, EventWebhook, KeyOutcome,
     NotificationData, ObligationData, ObligationOutcome, Timestamp,
 };
 use crate::domain::event::OutcomeType;

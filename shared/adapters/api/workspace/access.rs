@@ -8,8 +8,9 @@ use utoipa_axum::routes;
 use crate::adapters::api::idempotency::IdempotencyKey;
 use crate::adapters::api::input::{Body, Ids, Listing};
 use crate::adapters::api::{Answer, AnswerWithStatus, NoAnswer, PortalPage, Routes, Shared};
-use crate::app::access::{AnyScope, CanManage, CanOpenPortal, Tenant};
-use crate::app::access::{CanGrantOrErase, CanManageKeys};
+use crate::app::access::{
+    AnyScope, CanGrantOrErase, CanManage, CanManageKeys, CanOpenPortal, Tenant,
+};
 use crate::app::{accounts, grants, history, portal};
 use crate::contract::{
     AuditEntry, AuditFilter, Caller, Grant, Key, List, NewGrant, NewKey, NewPortalSession,

@@ -16,10 +16,9 @@ use crate::app::access::{CanManage, Tenant};
 use crate::app::health::{self, Switch};
 use crate::app::ports::Vault;
 use crate::app::{destinations, intake};
-use crate::contract::Problem;
 use crate::contract::{
     Delivery, Destination, DestinationChanges, List, NewDestination, NewPause, NewSecret,
-    PageParams, Resume, Rotation, TestSend,
+    PageParams, Problem, Resume, Rotation, TestSend,
 };
 use crate::domain::ids::DestinationName;
 use crate::domain::refusal::Refusal;
