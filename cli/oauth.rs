@@ -109,9 +109,9 @@ impl Provider {
             .map_err(explain)
     }
 
-    /// Does nothing if the provider offers no revocation, as Entra ID does not.
+    /// Fails if the provider offers no revocation, as Entra ID does not.
     pub async fn revoke(&self, refresh_token: &RefreshToken) -> Result<()> {
-        let Some(url) = &self.revocation_url else { return Ok(()) };
+        let url = self.revocation_url.as_ref().context("no way to revoke it is known")?;
         let form = [
             ("client_id", self.client_id.as_str()),
             ("token", refresh_token.secret()),

@@ -67,13 +67,10 @@ async fn renewed(stale: &SignIn) -> Result<SignIn> {
 async fn ask_provider(sign_in: &SignIn) -> Result<SignIn> {
     let Some(refresh_token) = &sign_in.refresh_token else { return Err(expired(sign_in, "")) };
     let mut provider = sign_in.provider.clone();
-    // Only the provider that gave the refresh token may be told of it, whatever the stack uses now.
     if provider.scopes.is_none()
-        && let Ok(current) = discovery::discover(&sign_in.url).await
-        && current.provider.token_url == provider.token_url
-        && current.provider.client_id == provider.client_id
+        && let Some(present) = discovery::present_settings(&sign_in.url, &provider).await
     {
-        provider = current.provider;
+        provider = present;
     }
     match provider.renew(refresh_token).await {
         Ok(mut tokens) => {

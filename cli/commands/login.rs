@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use axum::extract::Query;
 use axum::http::StatusCode;
-use oauth2::{AuthorizationCode, CsrfToken};
-use serde_json::json;
+use oauth2::{AuthorizationCode, CsrfToken, RefreshToken};
+use serde::Serialize;
 use tokio::net::TcpListener;
 use url::Url;
 
@@ -17,6 +17,9 @@ use super::{Context, whoami};
 use crate::api::Api;
 use crate::discovery::{self, Discovered};
 use crate::exit::{self, Exit};
+use crate::oauth::Provider;
+use crate::output::Cell::Empty;
+use crate::output::cell::yes_or_no;
 use crate::output::{self, Column};
 use crate::sign_in::{Lock, SignIn};
 
@@ -61,21 +64,51 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     context.output.record(whoami::STAFF, &identity)
 }
 
+#[derive(Serialize)]
+struct SignedOut {
+    signed_out: bool,
+    /// Absent if there was no refresh token to revoke.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revoked: Option<bool>,
+}
+
+const SIGNED_OUT: &[Column<SignedOut>] = &[
+    ("signed_out", |it| yes_or_no(it.signed_out)),
+    ("revoked", |it| it.revoked.map_or(Empty, yes_or_no)),
+];
+
 pub async fn logout(context: &Context) -> Result<()> {
-    let forgotten = SignIn::is_saved();
-    if forgotten {
-        let lock = Lock::take().await?;
-        // A file that cannot be read is removed all the same.
-        let saved = SignIn::load().ok().flatten();
-        SignIn::forget(&lock)?;
-        if let Some(SignIn { provider, refresh_token: Some(token), .. }) = saved
-            && let Err(error) = provider.revoke(&token).await
-        {
-            output::note(format!("The provider did not revoke it: {}", exit::describe(&error)));
-        }
+    if !SignIn::is_saved() {
+        return context.output.record(SIGNED_OUT, &SignedOut { signed_out: false, revoked: None });
     }
-    let column: Column<bool> = ("signed_out", |forgotten| output::cell::yes_or_no(*forgotten));
-    context.output.fields(&json!({ "signed_out": forgotten }), &[column], &forgotten)
+    let lock = Lock::take().await?;
+    let saved = SignIn::load();
+    SignIn::forget(&lock)?;
+    let revocation = match saved {
+        Ok(Some(SignIn { url, provider, refresh_token: Some(token), .. })) => {
+            Some(revoke(&token, provider, &url).await)
+        }
+        Ok(_) => None,
+        Err(_) => Some(Err(anyhow!("the saved sign-in could not be read"))),
+    };
+    if let Some(Err(error)) = &revocation {
+        output::warn(format!(
+            "The refresh token was not revoked, so a copy of it works until it expires: {}",
+            exit::describe(error)
+        ));
+    }
+    let revoked = revocation.map(|it| it.is_ok());
+    context.output.record(SIGNED_OUT, &SignedOut { signed_out: true, revoked })
+}
+
+async fn revoke(token: &RefreshToken, mut provider: Provider, api_url: &str) -> Result<()> {
+    // The stack may have learnt where to revoke since this sign-in was saved.
+    if provider.revocation_url.is_none()
+        && let Some(present) = discovery::present_settings(api_url, &provider).await
+    {
+        provider = present;
+    }
+    provider.revoke(token).await
 }
 
 /// Best effort: the address is on the screen too. An opener would also run other schemes.

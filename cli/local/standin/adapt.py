@@ -82,6 +82,8 @@ def _point_console_at_standin(aws: Aws, function: str, pool: str) -> None:
         "CONSOLE_AUTHORIZE_URL": f"{aws.endpoint}/oauth2/authorize",
         "CONSOLE_TOKEN_URL": f"{aws.endpoint}/oauth2/token",
         "CONSOLE_LOGOUT_URL": f"{aws.endpoint}/logout",
+        # The stand-in has no such route, and the template's value would send a sign-out to AWS.
+        "CONSOLE_REVOCATION_URL": "",
     }
     _set_variables(aws, function, sign_in)
 

@@ -37,6 +37,8 @@ async fn come_back_to(url: &str) {
 async fn a_sign_in_is_saved_privately_and_used_until_it_is_forgotten() {
     let (stack, _turn) = (Stack::shared().await, CALLBACK_PORT.lock().await);
     let shell = Shell::beside(&stack);
+    let config = stack.caller(None).get("/console/config.json").await.expect(200);
+    assert!(config["revocation_url"].is_null(), "a sign-out would leave this machine: {config}");
     let (login, page, mut form) = begin(&shell, text(&stack.info()["api_url"])).await;
 
     let stray = format!("{}?state=other&code=other", form["redirect_uri"]);
@@ -53,7 +55,7 @@ async fn a_sign_in_is_saved_privately_and_used_until_it_is_forgotten() {
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(shell.json("rhythm whoami").await["actor"], "viewer");
 
-    shell.run("rhythm logout").await.exits(0);
+    shell.run("rhythm logout").await.exits(0).says("was not revoked");
     assert_eq!(shell.json("rhythm whoami").await["actor"], "operator");
 }
 
@@ -67,7 +69,7 @@ async fn outside_provider() -> Receiver {
             "/console/config.json" => (200, json!({"client_id": "hq", "scopes": "openid hq", "issuer": url})),
             "/.well-known/openid-configuration" => {
                 let (authorize, token) = (format!("{url}/authorize?realm=staff"), format!("{url}/token"));
-                (200, json!({"authorization_endpoint": authorize, "token_endpoint": token}))
+                (200, json!({"issuer": url, "authorization_endpoint": authorize, "token_endpoint": token}))
             }
             "/token" if request.body.contains("code=granted") => (200, tokens(1)),
             "/token" if request.body.contains("refresh_token=r1") => (200, tokens(2)),
@@ -97,6 +99,8 @@ async fn an_outside_provider_is_found_by_discovery_and_renews_the_sign_in_until_
     }
     shell.run("rhythm whoami").await.exits(0).says("eyJ.2");
     shell.run("rhythm whoami").await.exits(3).says("has expired").says("invalid_grant");
+    let signed_out = shell.run("rhythm logout --json").await.exits(0).says("was not revoked");
+    assert_eq!(signed_out.json(), json!({"signed_out": true, "revoked": false}));
 }
 
 /// An API and its provider in one. A token is good for one page of a list of three, and the
@@ -147,4 +151,54 @@ async fn a_command_outlives_the_tokens_of_a_sign_in_that_the_first_release_saved
     let before = renewals();
     shell.run("rhythm dead-letters").await.exits(3).says("rhythm login");
     assert_eq!(renewals(), before + 1);
+}
+
+#[tokio::test]
+async fn a_provider_that_gives_another_issuer_is_refused() {
+    let (provider, _turn) = (Receiver::answering(404).await, CALLBACK_PORT.lock().await);
+    let url = &provider.url;
+    for issuer in [json!(format!("{url}/other")), json!(format!("{url}/")), json!(null)] {
+        let config = json!({"client_id": "hq", "scopes": "openid", "issuer": url});
+        let metadata =
+            json!({"issuer": issuer, "authorization_endpoint": url, "token_endpoint": url});
+        provider.behave(move |request| {
+            let is_config = request.uri.path() == "/console/config.json";
+            std::future::ready(Json(if is_config { config.clone() } else { metadata.clone() }))
+        });
+        let shell = Shell::new();
+        let mut login = shell.spawn(&format!("rhythm login --no-browser --url {url}"));
+        let mut lines = BufReader::new(login.stderr.as_mut().unwrap()).lines();
+        let said = lines.next_line().await.unwrap().unwrap();
+        assert!(said.contains("JwtIssuer") && said.contains(url), "{said}");
+        Ran::of(login).await.exits(1);
+    }
+}
+
+#[tokio::test]
+async fn signing_out_revokes_where_the_stack_says_but_only_with_the_tokens_own_provider() {
+    let provider = Receiver::answering(404).await;
+    let url = &provider.url;
+    let config = json!({
+        "client_id": "hq", "scopes": "openid", "authorize_url": url,
+        "token_url": format!("{url}/token"), "revocation_url": format!("{url}/revoke"),
+    });
+    provider.behave(move |_| std::future::ready(Json(config.clone())));
+    for (token_path, refresh_token, is_revoked) in [("token", "r1", true), ("former", "r2", false)]
+    {
+        let shell = Shell::new();
+        let saved = json!({
+            "url": url, "client_id": "hq", "token_url": format!("{url}/{token_path}"),
+            "scopes": "openid", "access_token": "eyJ.0", "refresh_token": refresh_token,
+            "expires_at": 0,
+        });
+        let file = shell.folder.path().join("rhythm/sign-in.json");
+        std::fs::create_dir(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, saved.to_string()).unwrap();
+
+        let ran = shell.run("rhythm logout").await.exits(0);
+        let told = provider.requests().into_iter().find(|it| it.body.contains(refresh_token));
+        assert_eq!(told.is_some_and(|it| it.uri.path() == "/revoke"), is_revoked);
+        assert_eq!(ran.err.contains("was not revoked"), !is_revoked, "{ran:?}");
+        assert!(!file.exists());
+    }
 }
