@@ -84,8 +84,13 @@ pub fn report(error: &anyhow::Error, output: Output) -> ExitCode {
     let exit = Exit::of(error);
     let detail = describe(error);
     if output.json {
-        let code = error.downcast_ref::<Problem>().map_or(exit.into(), |problem| &*problem.code);
-        eprintln!("{}", safe::json(&format!("{:#}", json!({ "code": code, "detail": detail }))));
+        let problem = error.downcast_ref::<Problem>();
+        let code = problem.map_or(exit.into(), |problem| &*problem.code);
+        let mut report = json!({ "code": code, "detail": detail });
+        if let Some(seconds) = problem.and_then(|problem| problem.retry_after_seconds) {
+            report["retry_after_seconds"] = seconds.into();
+        }
+        eprintln!("{}", safe::json(&format!("{report:#}")));
     } else {
         format!("error: {detail}").lines().for_each(output::note);
     }
@@ -100,7 +105,7 @@ mod tests {
     fn the_status_survives_added_context() {
         for (status, exit) in [(422, 2), (401, 3), (403, 3), (404, 4), (409, 5), (503, 6), (302, 1)]
         {
-            let problem = Problem { status, code: String::new(), detail: String::new() };
+            let problem = Problem { status, ..Problem::default() };
             let error = anyhow::Error::new(problem).context("while listing");
             assert_eq!(Exit::of(&error) as u8, exit, "HTTP {status}");
         }

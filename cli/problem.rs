@@ -5,12 +5,14 @@ use rhythm::contract;
 use rhythm::domain::refusal::Refusal;
 use serde_json::Value;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, Default, thiserror::Error)]
 #[error("{detail} ({code})")]
 pub struct Problem {
     pub status: u16,
     pub code: String,
     pub detail: String,
+    pub field: Option<String>,
+    pub retry_after_seconds: Option<u32>,
 }
 
 impl Problem {
@@ -19,6 +21,15 @@ impl Problem {
             Ok(ours) => Self { status: status.as_u16(), ..ours.into() },
             Err(_) => Self::read_foreign(status, &serde_json::from_slice(body).unwrap_or_default()),
         }
+    }
+
+    /// The refusal in `answer`, if it wants only the consent that this field of the request gives.
+    /// Its words then name the option that sets the field.
+    pub fn wanting_consent<T>(answer: &anyhow::Result<T>, field: &str) -> Option<Problem> {
+        let problem = answer.as_ref().err()?.downcast_ref::<Problem>()?;
+        let option = format!("--{} is needed", field.replace('_', "-"));
+        let detail = problem.detail.replacen(&format!("{field}: must be true"), &option, 1);
+        (problem.field.as_deref() == Some(field)).then(|| Problem { detail, ..problem.clone() })
     }
 
     /// The gateway, proxies and OAuth refuse in their own formats, so no field can be counted on.
@@ -34,13 +45,15 @@ impl Problem {
             status,
             code: code.map_or_else(|| format!("http_{status}"), str::to_owned),
             detail: detail.unwrap_or(fallback).to_owned(),
+            ..Self::default()
         }
     }
 }
 
 impl From<contract::Problem> for Problem {
     fn from(problem: contract::Problem) -> Self {
-        Self { status: problem.status, code: problem.code.to_string(), detail: problem.detail }
+        let contract::Problem { status, code, detail, field, retry_after_seconds, .. } = problem;
+        Self { status, code: code.to_string(), detail, field, retry_after_seconds }
     }
 }
 

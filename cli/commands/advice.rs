@@ -140,6 +140,15 @@ fn for_obligation(obligation: &Obligation, standing: Standing) -> Vec<String> {
     if standing.can_reauthorize() && history.erased_at.is_none() {
         steps.push(format!("To send it again: rhythm reauthorize {decision} [--to DESTINATION]"));
     }
-    steps.push(format!("To close it:      rhythm settle {decision} --outcome fulfilled|cancelled"));
+    steps.extend(ways_to_settle(&decision));
     steps
+}
+
+/// `decision` is the obligation and the options that both ways take.
+pub fn ways_to_settle(decision: &str) -> [String; 2] {
+    let settle = format!("rhythm settle {decision} --outcome");
+    [
+        format!("If it was done:   {settle} fulfilled --fulfilled-by application|staff"),
+        format!("To call it off:   {settle} cancelled"),
+    ]
 }

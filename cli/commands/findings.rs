@@ -1,6 +1,6 @@
 //! Findings, and closing them by settling or resolving.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rhythm::contract::{
     Finding, FindingFilter, FindingState, Obligation, RecoveryFilter, Resolve, Settle,
 };
@@ -13,13 +13,14 @@ use super::explain::{UNDELIVERED, finding_kind};
 use super::groups::{Grouping, Subject};
 use super::obligations::OBLIGATION;
 use super::recovery::Scope;
-use super::{Context, Length, Target, name, one_of, standing};
+use super::{Context, Length, Target, advice, name, one_of, standing};
 use crate::answer;
 use crate::api::{Api, Query, without_content};
 use crate::exit::Exit;
 use crate::output::Cell::{Age, Empty};
 use crate::output::cell::{field, optional, target, yes_or_no};
 use crate::output::{self, Column};
+use crate::problem::Problem;
 use crate::time::Past;
 
 const PATH: &str = "/v1/hq/findings";
@@ -157,7 +158,8 @@ pub struct SettleArgs {
     /// What became of it
     #[arg(long, value_parser = one_of::<Settlement>())]
     outcome: Settlement,
-    /// Who fulfilled it. If staff did, the application is told to stop [default: ask]
+    /// Who fulfilled it. If staff did, the application is told to stop. With `--outcome
+    /// fulfilled` a script must give it, and a terminal asks
     #[arg(long, value_parser = one_of::<FulfilledBy>())]
     fulfilled_by: Option<FulfilledBy>,
 }
@@ -169,8 +171,11 @@ pub struct ResolveArgs {
     /// Why, for the audit trail
     #[arg(long)]
     reason: String,
-    /// Do not ask, even if that leaves an obligation unfulfilled
-    #[arg(long, short)]
+    /// Resolve a failure's finding, although its goods are still owed and will be on no list
+    #[arg(long)]
+    leave_unfulfilled: bool,
+    // Has no effect. Whoever gives it from habit is told what is needed, and not that it is unknown.
+    #[arg(long, short, hide = true)]
     yes: bool,
 }
 
@@ -190,7 +195,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
 pub async fn settle(args: SettleArgs, context: &Context) -> Result<()> {
     let fulfilled_by = match (args.outcome, args.fulfilled_by) {
-        (Settlement::Fulfilled, None) => ask_who_fulfilled()?,
+        (Settlement::Fulfilled, None) => Some(ask_who_fulfilled()?),
         (_, given) => given,
     };
     let body =
@@ -198,19 +203,18 @@ pub async fn settle(args: SettleArgs, context: &Context) -> Result<()> {
     decide(args.decision, "settle", body, context).await
 }
 
-fn ask_who_fulfilled() -> Result<Option<FulfilledBy>> {
+fn ask_who_fulfilled() -> Result<FulfilledBy> {
     let question =
         "Did the application fulfil it? If staff did, the application is told to stop. [y/n]";
-    Ok(match output::answer_to(question)?.as_deref() {
-        Some("y" | "yes") => Some(FulfilledBy::Application),
-        Some("n" | "no") => Some(FulfilledBy::Staff),
+    match output::answer_to(question)?.as_deref() {
+        Some("y" | "yes") => Ok(FulfilledBy::Application),
+        Some("n" | "no") => Ok(FulfilledBy::Staff),
         // Either answer has consequences, so neither is the default.
-        Some(_) => bail!("nothing was settled: answer y or n, or give --fulfilled-by"),
-        None => {
-            output::warn("Without `--fulfilled-by staff` the application is not told to stop.");
-            None
-        }
-    })
+        _ => Err(Exit::Invalid.because(
+            "nothing was settled, since that needs who did the work: give --fulfilled-by application, \
+             or --fulfilled-by staff so that the application is told to stop",
+        )),
+    }
 }
 
 /// `body` is given the generation and the reason.
@@ -233,36 +237,48 @@ pub async fn decide<Body: Serialize>(
 pub async fn resolve(args: ResolveArgs, context: &Context) -> Result<()> {
     let path = format!("{}/resolve", args.finding.path("findings")?);
     let api = context.connection.staff().await?;
-    if let Some(Finding { workspace, obligation_id, reference, .. }) =
-        unfulfilled(&api, &args.finding).await?
-    {
-        let obligation = format!("{workspace}/{obligation_id}");
-        output::warn(format!(
-            "{reference} is not fulfilled, and nothing will remind anyone once this finding is resolved."
-        ));
-        if standing::suspended(Some(workspace.as_ref()), &api).await?.is_none() {
-            output::warn(format!("To send it again: rhythm reauthorize {obligation} --reason ..."));
+    let post = async |leave_unfulfilled| {
+        api.post(&path, Resolve { reason: args.reason.clone(), leave_unfulfilled }).await
+    };
+    // Only the server knows whether goods are owed, and it says so by refusing.
+    let mut resolved = post(None).await;
+    if let Some(refusal) = Problem::wanting_consent(&resolved, "leave_unfulfilled") {
+        warn_of_what_is_owed(&api, &args.finding).await?;
+        if !args.leave_unfulfilled {
+            match output::ask("Resolve the finding all the same?")? {
+                Some(true) => {}
+                Some(false) => return Err(Exit::Interrupted.because("nothing was changed")),
+                None => return Err(refusal.into()),
+            }
         }
-        output::warn(format!(
-            "To close it:      rhythm settle {obligation} --outcome fulfilled|cancelled --reason ..."
-        ));
-        if !args.yes && output::ask("Resolve the finding all the same?")? == Some(false) {
-            return Err(Exit::Interrupted.because("nothing was changed"));
-        }
+        resolved = post(Some(true)).await;
     }
-    context.output.answer(
-        FINDING,
-        &api.post(&path, Resolve { reason: args.reason, leave_unfulfilled: None }).await?,
-    )
+    context.output.answer(FINDING, &resolved?)
 }
 
-/// The finding, if it is open because its obligation has failed.
-async fn unfulfilled(api: &Api, named: &Target) -> Result<Option<Finding>> {
+async fn warn_of_what_is_owed(api: &Api, named: &Target) -> Result<()> {
+    let unnoticed =
+        "is not fulfilled, and nothing will remind anyone once this finding is resolved";
+    let Some(Finding { workspace, obligation_id, reference, .. }) = listed(api, named).await?
+    else {
+        output::warn(format!("Its obligation {unnoticed}."));
+        return Ok(());
+    };
+    output::warn(format!("{reference} {unnoticed}."));
+    let decision = format!("{workspace}/{obligation_id} --reason ...");
+    if standing::suspended(Some(workspace.as_ref()), api).await?.is_none() {
+        output::warn(format!("To send it again: rhythm reauthorize {decision}"));
+    }
+    advice::ways_to_settle(&decision).iter().for_each(output::warn);
+    Ok(())
+}
+
+/// The list can lack a finding that has only just opened.
+async fn listed(api: &Api, named: &Target) -> Result<Option<Finding>> {
     let query = Query::from_options(|unknown| FindingFilter {
         workspace: unknown.or_parse("workspace", &named.workspace),
         ..FindingFilter::default()
     });
     let open: Vec<Finding> = answer::read_all(&api.list(PATH, &query, None).await?.items)?;
-    let is_failure = |it: &Finding| it.kind.known().is_some_and(FindingKind::is_failure);
-    Ok(open.into_iter().find(|finding| finding.id.as_ref() == named.id).filter(is_failure))
+    Ok(open.into_iter().find(|finding| finding.id.as_ref() == named.id))
 }

@@ -3,17 +3,18 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use rhythm::contract::{PickedRecord, Reauthorize};
+use rhythm::contract::{Obligation, PickedRecord, Reauthorize};
 use rhythm::domain::recovery::plan::RecoveryAction;
 
 use super::findings::{self, Decision, Filter};
 use super::recovery::{self, Options, Request, Scope, Sending};
 use super::{Context, Target, destination_name};
+use crate::api::without_content;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Obligations, each as WORKSPACE/ID. One alone is sent even if it may have arrived
+    /// Obligations, each as WORKSPACE/ID. One alone is sent at once, and needs no recovery
     #[arg(value_name = "OBLIGATION", conflicts_with_all = ["all", "limit"])]
     targets: Vec<Target>,
     /// Take every failed obligation that has an open finding, with no filter
@@ -53,20 +54,12 @@ impl Args {
     }
 }
 
-pub async fn run(mut args: Args, context: &Context) -> Result<()> {
+pub async fn run(args: Args, context: &Context) -> Result<()> {
     args.check()?;
     let (workspace, generation) = (args.filter.workspace.as_deref(), args.generation);
     let targets: Vec<_> = args.targets.iter().map(|target| target.or_in(workspace)).collect();
-    if let [obligation] = &targets[..] {
-        if !args.options.dry_run {
-            let destination = args.to.map(|to| destination_name("destination", &to)).transpose()?;
-            let reason = args.options.require_reason()?;
-            let decision = Decision { obligation: obligation.clone(), reason, generation };
-            let body = |generation, reason| Reauthorize { generation, reason, destination };
-            return findings::decide(decision, "reauthorize", body, context).await;
-        }
-        // So that the dry run counts what the real one would do.
-        args.sending.resend_possibly_delivered = true;
+    if let ([obligation], false) = (&targets[..], args.options.dry_run) {
+        return reauthorize_one(obligation.clone(), &args, context).await;
     }
     let picks = targets.iter().map(|target| pick(target, generation));
     let only = Some(picks.collect::<Result<Vec<_>>>()?).filter(|picks| !picks.is_empty());
@@ -75,6 +68,22 @@ pub async fn run(mut args: Args, context: &Context) -> Result<()> {
         Request::new(RecoveryAction::Reauthorize, scope, &args.options).sending(&args.sending);
     let api = context.staff_for(workspace).await?;
     recovery::run(request, &args.options, &api, context.output).await
+}
+
+/// It acts on the round that it read, so consent never covers a later one.
+async fn reauthorize_one(obligation: Target, args: &Args, context: &Context) -> Result<()> {
+    let destination = args.to.as_ref().map(|to| destination_name("destination", to)).transpose()?;
+    let reason = args.options.require_reason()?;
+    let path = without_content(&obligation.path("obligations")?);
+    let Obligation { history, failure, .. } = context.connection.staff().await?.get(&path).await?;
+    let generation = args.generation.unwrap_or(history.generation);
+    // There is nothing to ask about a request that the server will refuse.
+    if history.possibly_delivered && failure.is_some() && generation == history.generation {
+        args.sending.require_consent_for_one(RecoveryAction::Reauthorize)?;
+    }
+    let decision = Decision { obligation, reason, generation: Some(generation) };
+    let body = |generation, reason| Reauthorize { generation, reason, destination };
+    findings::decide(decision, "reauthorize", body, context).await
 }
 
 fn pick(target: &Target, generation: Option<u32>) -> Result<PickedRecord> {

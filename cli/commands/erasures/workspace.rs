@@ -8,6 +8,7 @@ use crate::api::Api;
 use crate::commands::{Context, WORKSPACES_PATH, name};
 use crate::exit::Exit;
 use crate::output::{self, Output};
+use crate::problem::Problem;
 
 #[derive(clap::Args)]
 pub struct EraseArgs {
@@ -19,10 +20,13 @@ pub struct EraseArgs {
     /// The workspace's name once more, in place of typing it at the prompt
     #[arg(long, value_name = "WORKSPACE")]
     confirm: Option<String>,
+    /// Erase it even if obligations are open. Their applications are not told
+    #[arg(long)]
+    abandon_obligations: bool,
     // Has no effect. Whoever gives it from habit is told what is needed, and not that it is unknown.
     #[arg(long, short, hide = true)]
     yes: bool,
-    /// Start the erasure and return at once
+    /// Start the erasure, which takes about a minute, and return at once
     #[arg(long)]
     detach: bool,
 }
@@ -46,9 +50,23 @@ pub async fn erase(args: EraseArgs, context: &Context) -> Result<()> {
         }
         None => ask_for_its_name(id, &api).await?,
     }
-    let body = NewWorkspaceErasure { reason: args.reason, abandon_obligations: None };
-    let begun = api.post_repeatable(&format!("{WORKSPACES_PATH}/{id}/erase"), body).await?;
-    watch(id, &api, context.output).attend(&begun, args.detach).await
+    let start = async |abandon_obligations| {
+        let body = NewWorkspaceErasure { reason: args.reason.clone(), abandon_obligations };
+        api.post_repeatable(&format!("{WORKSPACES_PATH}/{id}/erase"), body).await
+    };
+    // The server gives its count only by refusing, so consent is never sent with the first request.
+    let mut begun = start(None).await;
+    if let Some(refusal) = Problem::wanting_consent(&begun, "abandon_obligations") {
+        if !args.abandon_obligations {
+            return Err(refusal.into());
+        }
+        output::warn(format!("{}.", refusal.detail));
+        if args.confirm.is_none() && output::ask("Abandon them?")? != Some(true) {
+            return Err(Exit::Interrupted.because("nothing was changed"));
+        }
+        begun = start(Some(true)).await;
+    }
+    watch(id, &api, context.output).attend(&begun?, args.detach).await
 }
 
 async fn ask_for_its_name(id: &str, api: &Api) -> Result<()> {
@@ -61,7 +79,7 @@ async fn ask_for_its_name(id: &str, api: &Api) -> Result<()> {
     let Workspace { name, status, .. } = api.get(&format!("{WORKSPACES_PATH}/{id}")).await?;
     output::note(format!(
         "This erases {id} ({name}, {status}) at {}, with its records, destinations and keys. \
-         It cannot be undone.",
+         Staff's audit entries stay, without their reasons. It cannot be undone.",
         api.url
     ));
     if output::answer_to(&format!("Type {id} to erase it:"))?.as_deref() != Some(id) {

@@ -14,7 +14,7 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use rhythm::contract::{Continuation, Recovery, RecoveryRecord, RecoveryRecordFilter};
 use rhythm::domain::ids::RecoveryId;
-use rhythm::domain::recovery::plan::MOST_PER_SECOND;
+use rhythm::domain::recovery::plan::{MOST_PER_SECOND, RecoveryAction};
 use rhythm::domain::recovery::sheet::Outcome;
 use serde::Serialize;
 
@@ -74,6 +74,16 @@ pub struct Sending {
     canary: Option<u8>,
     #[command(flatten)]
     pub patience: Patience,
+}
+
+impl Sending {
+    /// For a record that may have arrived, and is about to be sent without a recovery.
+    pub fn require_consent_for_one(&self, action: RecoveryAction) -> Result<()> {
+        if self.resend_possibly_delivered || words::agrees_to_resend(action, 1)? {
+            return Ok(());
+        }
+        Err(Exit::NeedsAttention.because(report::held_back(action, 1)))
+    }
 }
 
 pub fn per_second(rate: NonZeroU32) -> u64 {

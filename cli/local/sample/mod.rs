@@ -108,7 +108,7 @@ Its destination {CRM} is down now, and work for it is held. In another terminal,
   {rhythm} show {dead_letter}
   {rhythm} retry {dead_letter} --wait
   {rhythm} findings
-  {rhythm} reauthorize {obligation} --reason \"Back in stock\"
+  {rhythm} reauthorize {obligation} --reason \"Back in stock\" --resend-possibly-delivered
 
 To subscribe to typed events, send one, and get a link to the workspace's own portal:
 

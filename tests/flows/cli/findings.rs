@@ -89,7 +89,8 @@ async fn sixty_are_reauthorized_in_one_step_and_one_more_goes_to_another_warehou
     let west = Receiver::answering(200).await;
     shop.tenant.webhook("west", &west.url).await;
     let target = format!("{workspace}/{unsure}");
-    let moved = shell.json(&format!("rhythm reauthorize {target} --to west --reason Nearer")).await;
+    let nearer = "--to west --reason Nearer --resend-possibly-delivered";
+    let moved = shell.json(&format!("rhythm reauthorize {target} {nearer}")).await;
     assert_eq!(moved["destination"], "west");
     west.until_count(1).await;
     shop.warehouse.until_count(failed + 61).await;
