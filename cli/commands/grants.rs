@@ -26,7 +26,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Change {
-    /// Let staff read this workspace's content; each read is audited
+    /// Let staff read this workspace's content, and an admin issue it keys; each use is audited
     Issue(IssueArgs),
     /// End a grant, at once
     Revoke {
@@ -43,8 +43,8 @@ struct IssueArgs {
     /// Why, for the audit trail
     #[arg(long)]
     reason: String,
-    /// Only for this person, as `rhythm whoami` names them [default: all staff]
-    #[arg(long)]
+    /// Only for the person whose `rhythm whoami` shows this subject [default: all staff]
+    #[arg(long, value_name = "SUBJECT")]
     operator: Option<String>,
 }
 
@@ -55,7 +55,14 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         Some(Change::Issue(IssueArgs { expires_in_seconds, reason, operator })) => {
             let grant =
                 NewGrant { expires_in_seconds: expires_in_seconds.into(), reason, operator };
-            context.output.answer(GRANT, &api.post(PATH, grant).await?)
+            context.output.answer(GRANT, &api.post(PATH, &grant).await?)?;
+            // The server cannot tell a subject from a name that belongs to nobody.
+            if let Some(subject) = grant.operator {
+                context.output.remark(format!(
+                    "It is only for the person whose `rhythm whoami` shows the subject {subject}."
+                ));
+            }
+            Ok(())
         }
         Some(Change::Revoke { id }) => context.delete(&api, PATH, &id).await,
     }

@@ -3,9 +3,12 @@
 use anyhow::Result;
 use rhythm::contract::{Key, NewKey};
 use rhythm::domain::access::Scope;
+use rhythm::domain::staff::Role;
 
+use super::standing::Caller;
 use super::{Context, destination_name, name, one_of};
-use crate::api::Query;
+use crate::api::{Api, Query};
+use crate::exit::Exit;
 use crate::output::Cell::Time;
 use crate::output::Column;
 use crate::output::cell::{field, joined, optional};
@@ -18,6 +21,8 @@ const KEY: &[Column<Key>] = &[
     ("created_by", |it| field(&it.created_by)),
 ];
 const ISSUED: &[Column<Key>] = &[("id", |it| field(&it.id)), ("key", |it| optional(&it.key))];
+const WAYS_IN: &str =
+    "ask the workspace to run `rhythm grants issue`, or give --emergency --reason";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +35,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Change {
-    /// Issue a key, which is shown this once
+    /// Issue a key, which is shown this once. Once a workspace has records, an admin needs its grant
     Issue {
         /// What it may do, separated by commas
         #[arg(long, required = true, value_delimiter = ',')]
@@ -68,10 +73,22 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
                 emergency: emergency.then_some(true),
                 reason,
             };
-            context.output.answer(ISSUED, &api.post(&path, key).await?)?;
+            let issued = match api.post(&path, key).await {
+                Err(error) if lacks_a_grant(&error, &api).await => {
+                    return Err(error.context(WAYS_IN));
+                }
+                issued => issued?,
+            };
+            context.output.answer(ISSUED, &issued)?;
             context.output.remark("Store the key now: it cannot be shown again.");
             Ok(())
         }
         Some(Change::Revoke { id }) => context.delete(&api, &path, &id).await,
     }
+}
+
+/// Nothing else makes the server forbid an admin to issue a key.
+async fn lacks_a_grant(error: &anyhow::Error, api: &Api) -> bool {
+    Exit::of(error) == Exit::Denied
+        && Caller::of(api).await.is_ok_and(|caller| caller == Caller::Staff(Role::HqAdmin))
 }

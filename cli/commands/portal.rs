@@ -17,7 +17,7 @@ pub struct Args {
     /// Open this workspace's as an HQ admin [default: the workspace whose key is the token]
     #[arg(long, short, value_parser = name, conflicts_with_all = ["scopes", "expires_in_seconds"])]
     workspace: Option<String>,
-    /// What the link may do, separated by commas [default: those of send, read and manage that the key has]
+    /// Some of send, read and manage, separated by commas [default: read and manage, if the key has them]
     #[arg(long, value_delimiter = ',', value_parser = one_of::<Scope>(), hide_possible_values = true)]
     scopes: Option<Vec<Scope>>,
     /// How long it lasts [default: 1h]

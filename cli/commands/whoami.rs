@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::Context;
 use crate::answer::NOT_UNDERSTOOD;
 use crate::api::{Api, text};
-use crate::output::Cell::Field;
+use crate::output::Cell::{Field, Whole};
 use crate::output::Column;
 use crate::output::cell::{field, joined, optional_time};
 
@@ -15,6 +15,7 @@ pub const STAFF: &[Column<Value>] = &[
     ("api", |it| Field(text(it, "url").into())),
     ("actor", |it| Field(text(it, "actor").into())),
     ("role", |it| Field(text(it, "role").into())),
+    ("subject", |it| Whole(text(it, "subject").into())),
 ];
 const KEY: &[Column<(String, Caller)>] = &[
     ("api", |(url, _)| field(url)),
@@ -40,5 +41,7 @@ pub async fn run(context: &Context) -> Result<()> {
 
 pub async fn staff(api: &Api) -> Result<Value> {
     let me: Value = api.get("/v1/hq/me").await?;
-    Ok(json!({ "url": api.url, "actor": me["actor"], "role": me["role"] }))
+    Ok(
+        json!({ "url": api.url, "actor": me["actor"], "role": me["role"], "subject": me["subject"] }),
+    )
 }

@@ -1,7 +1,7 @@
 //! `rhythm workspaces`: tenants, their status and their senders.
 
 use anyhow::Result;
-use rhythm::contract::{NewWorkspace, Workspace, WorkspaceFilter};
+use rhythm::contract::{Destination, NewWorkspace, Workspace, WorkspaceFilter};
 use rhythm::domain::senders::SenderName;
 use rhythm::domain::workspace::Status;
 
@@ -10,7 +10,7 @@ use crate::api::Query;
 use crate::exit::Exit;
 use crate::output::Cell::{Time, Whole};
 use crate::output::Column;
-use crate::output::cell::{field, yes_or_no};
+use crate::output::cell::{field, optional, yes_or_no};
 use crate::problem::Problem;
 
 const WORKSPACE: &[Column<Workspace>] = &[
@@ -20,6 +20,11 @@ const WORKSPACE: &[Column<Workspace>] = &[
     ("name", |it| field(&it.name)),
     ("senders", |it| Whole(it.senders.join(","))),
     ("erasing", |it| yes_or_no(it.erasing)),
+];
+const UNBOUND_SENDER: &[Column<Destination>] = &[
+    ("workspace", |it| field(&it.workspace)),
+    ("destination", |it| field(&it.name)),
+    ("from", |it| optional(&it.from)),
 ];
 
 #[derive(clap::Args)]
@@ -54,7 +59,7 @@ enum Command {
         #[arg(value_parser = name)]
         workspace: String,
     },
-    /// Let only this workspace send email from these senders. It then sends from no others
+    /// Let only this workspace send email from these senders
     Bind {
         #[arg(value_parser = name)]
         workspace: String,
@@ -79,7 +84,9 @@ enum Command {
         #[arg(long)]
         reason: String,
     },
-    /// Erase a suspended workspace wholly and for good
+    /// List the email destinations whose sender is neither bound to their workspace nor shared
+    UnboundSenders(Length),
+    /// Erase a suspended workspace for good. Staff's audit entries stay, without their reasons
     Erase(erasures::workspace::EraseArgs),
     /// Tell how far the erasure of a workspace has come, even once the workspace is gone
     Erasure(erasures::workspace::ShowArgs),
@@ -108,6 +115,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         Some(Command::Release { workspace, senders, all: false, reason }) => {
             set_senders(&workspace, |present| without(&senders, present), reason, context).await
         }
+        Some(Command::UnboundSenders(length)) => list_unbound_senders(length, context).await,
         Some(Command::Erase(args)) => erasures::workspace::erase(args, context).await,
         Some(Command::Erasure(args)) => erasures::workspace::show(args, context).await,
     }
@@ -156,9 +164,24 @@ async fn set_senders(
     };
     context.output.answer(WORKSPACE, &api.put(&path, body).await?)?;
     context.output.remark(match is_unbound {
-        true => format!("{id} can now send from any address that is not bound to another."),
-        false => format!("{id} now sends email only from these senders."),
+        true => {
+            format!("{id} has no senders of its own now, and can use the stack's shared senders.")
+        }
+        false => format!("{id} can send email from these, and from the stack's shared senders."),
     });
+    Ok(())
+}
+
+async fn list_unbound_senders(length: Length, context: &Context) -> Result<()> {
+    let (api, output) = (context.connection.staff().await?, context.output);
+    let limit = length.limit(output);
+    let listed = api.list("/v1/hq/unbound-senders", &Query::unfiltered(), limit).await?;
+    output.list(UNBOUND_SENDER, &listed)?;
+    if !listed.items.is_empty() {
+        output.remark("Check that each workspace owns its sender. If it does, an admin binds it:");
+        output.remark("  rhythm workspaces bind WORKSPACE DOMAIN_OR_ADDRESS --reason ...");
+        output.remark("If it does not, have the workspace change the destination's --from.");
+    }
     Ok(())
 }
 

@@ -26,9 +26,9 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Create or replace a destination; secrets, headers, events, a reply address, a rate or a hold that are left out are kept
+    /// Create a destination, or change the one that has this name; settings that are left out are kept
     Save(save::Args),
-    /// Change only the settings that are given
+    /// Change a destination that exists; settings that are left out are kept
     Change(save::ChangeArgs),
     /// Give a webhook a new signing secret
     RotateSecret(save::RotateArgs),
@@ -36,7 +36,7 @@ enum Command {
     Pause(pause::PauseArgs),
     /// Say that a destination works: end its pause or its outage, and send what is held
     Resume(pause::ResumeArgs),
-    /// Send a test, even while it is down, and exit with 7 unless that is delivered
+    /// Send a test, even while it is down, and exit with 7 unless that is delivered. Tests are rate limited
     Test(test_send::Args),
     /// Delete a destination
     Delete {

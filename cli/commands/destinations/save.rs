@@ -11,6 +11,7 @@ use crate::api::Api;
 use crate::commands::name;
 use crate::exit::Exit;
 use crate::output::Output;
+use crate::problem::Problem;
 use crate::{input, time};
 
 const STORE_THE_SECRET: &str = "Store the signing secret now: it cannot be shown again.";
@@ -19,9 +20,9 @@ const STORE_THE_SECRET: &str = "Store the signing secret now: it cannot be shown
 pub struct Args {
     #[arg(value_parser = name)]
     name: String,
-    /// webhook, slack, teams, discord, google_chat or email
+    /// webhook, slack, teams, discord, google_chat or email. Only a new destination needs it
     #[arg(long)]
-    channel: String,
+    channel: Option<String>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -50,8 +51,15 @@ pub struct RotateArgs {
 }
 
 pub async fn save(args: Args, api: &Api, output: Output) -> Result<()> {
-    let body = args.settings.into_changes(Some(args.channel))?;
-    print_saved(&api.put(&format!("{PATH}/{}", args.name), body).await?, output)
+    let body = args.settings.into_changes(args.channel)?;
+    let saved = api.put(&format!("{PATH}/{}", args.name), &body).await.map_err(|error| {
+        let field = error.downcast_ref::<Problem>().and_then(|problem| problem.field.as_deref());
+        if body.channel.is_none() && field == Some("channel") {
+            return error.context(format!("{} is a new destination, so give --channel", args.name));
+        }
+        error
+    })?;
+    print_saved(&saved, output)
 }
 
 pub async fn change(args: ChangeArgs, api: &Api, output: Output) -> Result<()> {

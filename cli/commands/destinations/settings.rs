@@ -8,7 +8,7 @@ use crate::{input, time};
 
 #[derive(clap::Args)]
 pub struct Settings {
-    /// The URL to post to
+    /// The URL to post to. On another origin it needs --header again, or `--clear headers`
     #[arg(long, value_name = "URL", env = "RHYTHM_DESTINATION_URL", hide_env_values = true)]
     endpoint: Option<String>,
     /// A Slack bot token, to post with chat.postMessage
@@ -17,19 +17,19 @@ pub struct Settings {
     /// The Slack channel that the bot posts in
     #[arg(long, value_name = "ID")]
     channel_id: Option<String>,
-    /// The sender of email: an address, or 'Name <address>'
+    /// The sender of email, which must be bound to the workspace or shared: an address, or 'Name <address>'
     #[arg(long, value_name = "ADDRESS")]
     from: Option<String>,
     /// Where replies to email go: an address, or 'Name <address>'
     #[arg(long, value_name = "ADDRESS")]
     reply_to: Option<String>,
-    /// How long the application has to acknowledge an obligation
+    /// How long the application has to acknowledge an obligation [default for a new webhook: 48h]
     #[arg(long = "ack-timeout", value_name = "DURATION", value_parser = time::seconds)]
     ack_timeout_seconds: Option<u32>,
     /// How long progress can keep an obligation open
     #[arg(long = "max-open", value_name = "DURATION", value_parser = time::seconds)]
     max_open_seconds: Option<u32>,
-    /// The most that it is sent in a minute, or `default` to clear that; the rest is held
+    /// The most that it is sent in a minute, or `default`: 60 for Slack and 4 for Teams. The rest is held
     #[arg(long, value_name = "N", value_parser = rate)]
     max_per_minute: Option<Setting>,
     /// How long work is held while it is down: 12h, 3d, or `default` for as long as eight attempts take
@@ -69,7 +69,7 @@ enum Clearable {
     Headers,
 }
 
-/// An option that the server keeps when it is left out, and so needs a word to clear it.
+/// A number, or the word `default` to clear it.
 #[derive(Clone, Copy)]
 enum Setting {
     Default,

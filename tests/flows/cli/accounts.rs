@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Shell;
+use super::{Shell, acting_as, acting_in_role};
 use crate::support::{Receiver, Stack, column, list, text};
 
 #[tokio::test]
@@ -66,4 +66,36 @@ async fn rotating_to_a_chosen_secret_again_changes_nothing() {
     tenant.notify("alerts").await;
     let request = receiver.until_count(1).await.remove(0);
     assert!(request.is_signed_with(&chosen) && request.is_signed_with(&deployed));
+}
+
+#[tokio::test]
+async fn staff_need_a_grant_or_an_emergency_to_issue_a_key_once_there_are_records() {
+    let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    tenant.subscriber("alerts", &receiver.url, &["rhythm.key.issued"]).await;
+    tenant.delivery_in("sent", &tenant.notify("alerts").await).await;
+    let issue = format!("keys issue -w {} --scopes read", tenant.id);
+    let [operator, admin] = ["operator", "admin"].map(|role| acting_in_role(&stack, role));
+
+    let refused = shell.run(&format!("{admin} {issue}")).await.exits(3);
+    refused.says("rhythm grants issue").says("--emergency --reason");
+    assert!(!shell.run(&format!("{operator} {issue}")).await.exits(3).err.contains("--emergency"));
+    shell.run(&format!("{admin} {issue} --emergency")).await.exits(2).says("--reason");
+    shell.json(&format!("{admin} {issue} --emergency --reason 'Locked out'")).await;
+    assert_eq!(receiver.until_count(2).await[1].json()["data"]["reason"], "Locked out");
+}
+
+#[tokio::test]
+async fn a_grant_names_the_subject_that_whoami_shows() {
+    let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    tenant.webhook("alerts", &receiver.url).await;
+    tenant.notify("alerts").await;
+    let admin = acting_in_role(&stack, "admin");
+
+    shell.run(&format!("{admin} whoami")).await.exits(0).says("subject");
+    let subject = shell.json(&format!("{admin} whoami")).await["subject"].take();
+    let grant = format!("grants issue --operator {} --reason Ticket", text(&subject));
+    shell.run(&format!("{} {grant}", acting_as(&tenant))).await.exits(0).says("subject");
+    shell.json(&format!("{admin} keys issue -w {} --scopes read", tenant.id)).await;
 }

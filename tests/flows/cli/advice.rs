@@ -37,8 +37,8 @@ async fn a_failing_delivery_that_is_queued_shows_its_cause_and_its_next_attempt(
 #[tokio::test]
 async fn a_suspended_workspaces_dead_letters_come_with_advice_that_works_for_each_caller() {
     let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
-    let ids = outage(&stack, "cli-closed", 8, &receiver).await;
     let (tenant, shell) = (stack.tenant_named("cli-closed").await, Shell::beside(&stack));
+    let ids = outage(&stack, "cli-closed", 8, &receiver).await;
     let [viewer, operator, admin] =
         ["viewer", "operator", "admin"].map(|it| acting_in_role(&stack, it));
     let show = |number: usize| format!("show cli-closed/{}", ids[number]);

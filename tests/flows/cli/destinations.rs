@@ -1,9 +1,10 @@
 //! A destination's rate and hold, and pausing, resuming and testing it.
 
+use axum::http::StatusCode;
 use serde_json::json;
 
 use super::{Shell, acting_as};
-use crate::support::{Receiver, Stack, column, list, text};
+use crate::support::{Receiver, Stack, column, eventually, list, text};
 
 #[tokio::test]
 async fn a_rate_and_a_hold_are_set_kept_cleared_and_refused_by_name() {
@@ -131,4 +132,44 @@ async fn a_test_reports_its_first_result() {
     let manager = tenant.key(json!({"scopes": ["manage"]})).await.token.unwrap();
     let blind = shell.run(&format!("rhythm --token {manager} destinations test alerts")).await;
     blind.exits(3).says("the test is queued");
+}
+
+#[tokio::test]
+async fn saving_keeps_what_is_left_out_and_needs_a_channel_only_at_first() {
+    let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    let save = format!("{} destinations save depot", acting_as(&tenant));
+    let endpoint = format!("--endpoint {}", receiver.url);
+
+    shell.run(&format!("{save} {endpoint}")).await.exits(2).says("--channel");
+    for (options, seconds) in [
+        (&*format!("--channel webhook {endpoint}"), 48 * 3600),
+        ("--ack-timeout 7d", 7 * 24 * 3600),
+        (&format!("{endpoint}/moved"), 7 * 24 * 3600),
+        ("--clear ack-timeout", 48 * 3600),
+    ] {
+        let saved = shell.json(&format!("{save} {options}")).await;
+        assert_eq!(saved["ack_timeout_seconds"], seconds, "{options}");
+    }
+}
+
+#[tokio::test]
+async fn a_test_over_the_limit_says_at_once_how_long_to_wait() {
+    let stack = Stack::shared().await;
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    tenant.mail_from("shop@example.com").await;
+    let test = "destinations test mail --address jo@example.org --no-wait --json";
+    let refused = eventually("the limit", async || {
+        let ran = shell.run(&format!("{} {test}", acting_as(&tenant))).await;
+        (ran.status != 0).then_some(ran)
+    });
+    let refused = refused.await.exits(6).says("try again in");
+    let problem: serde_json::Value = serde_json::from_str(&refused.err).unwrap();
+    assert_eq!(problem["code"], "over_limit");
+    assert!(problem["retry_after_seconds"].is_u64(), "{problem}");
+
+    let busy = async |_| (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "0")]);
+    let api = Receiver::doing(busy).await;
+    shell.run(&format!("rhythm --url {} --token key {test}", api.url)).await.exits(6);
+    assert_eq!(api.count(), 1);
 }

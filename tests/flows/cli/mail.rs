@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Shell, acting_as};
+use super::{Shell, acting_as, acting_in_role};
 use crate::support::mail::ses_event;
 use crate::support::{Stack, list, text};
 
@@ -30,7 +30,7 @@ async fn a_receipt_goes_from_a_bound_sender_and_its_bounce_is_shown_counted_and_
     own("audit").await.exits(0).says("Ticket 4");
 
     let save = "destinations save mail --channel email --from";
-    own(&format!("{save} other@example.com")).await.exits(2).says("this workspace's senders");
+    own(&format!("{save} other@unbound.example")).await.exits(2).says("this workspace's senders");
     let named = format!("{save} '店 <cli-mail@example.com>'");
     own(&format!("{named} --reply-to help@example.com")).await.exits(0);
     own(&named).await.exits(0).says("店").says("help@example.com");
@@ -62,4 +62,22 @@ async fn a_receipt_goes_from_a_bound_sender_and_its_bounce_is_shown_counted_and_
     assert!(tenant.all("/v1/suppressions").await.is_empty());
 
     assert_eq!(senders("release", "--all --json").await.exits(0).json()["senders"], json!([]));
+}
+
+#[tokio::test]
+async fn a_sender_that_rests_on_no_binding_is_listed_until_it_is_bound() {
+    let stack = Stack::start(&["SharedSenders="]).await;
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    let sender = format!("{} shop@example.com --reason Verified", tenant.id);
+    let (bind, list) = (format!("rhythm workspaces bind {sender}"), "workspaces unbound-senders");
+    shell.run(&bind).await.exits(0);
+    tenant.mail_from("shop@example.com").await;
+    shell.run(&format!("rhythm {list}")).await.exits(0).says("None.");
+
+    let released = shell.run(&format!("rhythm workspaces release {sender}")).await.exits(0);
+    assert!(!released.says("shared senders").err.contains("any address"));
+    let listed = shell.run(&format!("{} {list}", acting_in_role(&stack, "viewer"))).await.exits(0);
+    listed.says(&tenant.id).says("shop@example.com").says("rhythm workspaces bind");
+    shell.run(&bind).await.exits(0);
+    assert_eq!(shell.count(&format!("rhythm {list}")).await, 0);
 }

@@ -99,7 +99,7 @@ async fn failing_reads_past_empty_pages_and_shows_a_later_servers_values() {
     let one = destination.clone();
     let api = Receiver::doing(move |request| {
         std::future::ready(axum::Json(match request.uri.query() {
-            None => json!({"actor": "viewer", "role": "hq-viewer"}),
+            None => json!({"actor": "viewer", "subject": "viewer", "role": "hq-viewer"}),
             Some(query) if query.contains("cursor") => json!({"items": [one]}),
             Some(_) => json!({"items": [], "next_cursor": "more"}),
         }))
@@ -135,8 +135,8 @@ async fn send_says_that_it_is_held_and_a_test_ends_the_outage() {
 #[tokio::test]
 async fn a_canary_that_is_held_stops_a_retry_or_goes_as_the_probe() {
     let (stack, receiver) = (Stack::start(&[]).await, unavailable().await);
-    let ids = outage(&stack, "shop", 8, &receiver).await;
     let (tenant, shell) = (stack.tenant_named("shop").await, Shell::beside(&stack));
+    let ids = outage(&stack, "shop", 8, &receiver).await;
     let retry = "rhythm retry -w shop --resend-possibly-delivered --reason Repaired --canary 2";
     bring_down(&tenant, &receiver).await;
 

@@ -8,9 +8,9 @@ use crate::support::{Receiver, Stack, column, list, text};
 #[tokio::test]
 async fn a_key_lists_retries_dismisses_withdraws_and_resends_only_its_own() {
     let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
+    let (tenant, shell) = (stack.tenant_named("cli-own").await, Shell::beside(&stack));
     let ids = outage(&stack, "cli-own", 20, &receiver).await;
     let others = outage(&stack, "cli-not-own", 1, &receiver).await;
-    let (tenant, shell) = (stack.tenant_named("cli-own").await, Shell::beside(&stack));
     let rhythm = acting_as(&tenant);
     let run = async |command: &str| shell.run(&format!("{rhythm} {command}")).await;
     let json = async |command: &str| shell.json(&format!("{rhythm} {command}")).await;
