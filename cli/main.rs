@@ -65,7 +65,7 @@ enum Command {
     Show(show::Args),
     /// List one workspace's deliveries
     Deliveries(records::ListArgs),
-    /// Send rejected or expired deliveries again, as new ones: those named, or all that match a filter
+    /// Send copies of deliveries that were rejected, expired or bounced: those named, or all that match a filter
     Resend(resend::Args),
     /// End a delivery that has not been sent, so that it never is
     Withdraw(withdraw::Args),
@@ -103,7 +103,7 @@ enum Command {
     Portal(portal::Args),
     /// Sign in to HQ through the browser
     Login(login::Args),
-    /// Forget the saved sign-in, and revoke it if the provider can
+    /// Forget the saved sign-in, and revoke it or say that it was not revoked
     Logout,
     /// Show which API the commands use, and as whom
     Whoami,

@@ -19,6 +19,13 @@ use crate::time;
 /// What people are shown for the kind of finding that the API calls `exhausted`.
 pub const UNDELIVERED: &str = "undelivered";
 
+/// Said wherever a reference finds nothing, since people tend to give a part of one.
+pub const REFERENCES_MATCH_WHOLE: &str =
+    "References match whole, so 8812 does not find order-8812.";
+/// Said of a delivery that is `truncated`.
+pub const CUT_OFF: &str =
+    "the end of its text or title was cut off, since its channel takes no more";
+
 pub fn finding_kind(kind: &Open<FindingKind>) -> Cell {
     match kind.known() {
         Some(FindingKind::Exhausted) => {
@@ -89,6 +96,7 @@ pub struct Story<'a> {
     stage: Stage,
     kind: Kind,
     dismissed: bool,
+    is_truncated: bool,
 }
 
 impl<'a> Story<'a> {
@@ -113,6 +121,7 @@ impl<'a> Story<'a> {
             stage,
             kind: Kind::Delivery,
             dismissed: delivery.dismissed,
+            is_truncated: delivery.truncated,
         }
     }
 
@@ -137,6 +146,7 @@ impl<'a> Story<'a> {
             stage,
             kind: Kind::Obligation,
             dismissed: false,
+            is_truncated: false,
         }
     }
 
@@ -161,17 +171,19 @@ impl<'a> Story<'a> {
         self.kind == Kind::Delivery && self.is_exhausted()
     }
 
-    /// A delivery that failed in a way that only its workspace can take up.
+    /// A delivery that failed or bounced in a way that only its workspace can take up.
     pub fn is_resendable(&self) -> bool {
         let is_final =
             |it: &Failure| it.reason == Reason::Exhausted || it.reason == Reason::Withdrawn;
+        let has_bounced = self.bounce.is_some_and(|it| it.kind != BounceKind::Complaint);
         self.kind == Kind::Delivery
             && !self.is_erased()
-            && self.failure.is_some_and(|it| !is_final(it))
+            && (has_bounced || self.failure.is_some_and(|it| !is_final(it)))
     }
 
     fn state(&self) -> String {
         match self.kind {
+            _ if self.is_truncated => format!("{} (truncated)", self.state),
             _ if !self.is_exhausted() => self.state_in_the_api(),
             Kind::Delivery if self.dismissed => "dead letter (dismissed)".to_owned(),
             Kind::Delivery => "dead letter".to_owned(),
@@ -225,7 +237,8 @@ impl<'a> Story<'a> {
                 let at = delivered.map_or("?".to_owned(), |attempt| time::exact(attempt.at.into()));
                 let twice =
                     if *possibly_delivered { ", and may have arrived more than once" } else { "" };
-                format!("accepted by the destination at {at}{twice}")
+                let cut = if self.is_truncated { format!("; {CUT_OFF}") } else { String::new() };
+                format!("accepted by the destination at {at}{twice}{cut}")
             }
             (Stage::Failed, Some(Failure { cause, at, .. })) => {
                 let arrival = match (delivered, possibly_delivered) {

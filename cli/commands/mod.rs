@@ -45,6 +45,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use rhythm::domain::ids::DestinationName;
 use rhythm::domain::refusal::Refusal;
+use rhythm::domain::search::{Identified, Sought};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use strum::VariantNames;
@@ -80,6 +81,23 @@ impl Context {
         columns: &[Column<T>],
     ) -> Result<()> {
         self.output.list(columns, &api.list(path, query, length.limit(self.output)).await?)
+    }
+
+    /// As `print_list`, for records that may have been asked for by their reference.
+    async fn print_records<T: DeserializeOwned>(
+        &self,
+        api: &Api,
+        path: &str,
+        query: &Query<impl Serialize>,
+        args: &records::ListArgs,
+        columns: &[Column<T>],
+    ) -> Result<()> {
+        let listed = api.list(path, query, args.length.limit(self.output)).await?;
+        self.output.list(columns, &listed)?;
+        if listed.items.is_empty() && args.reference.is_some() {
+            self.output.remark(explain::REFERENCES_MATCH_WHOLE);
+        }
+        Ok(())
     }
 
     /// Says so if the workspace is suspended.
@@ -150,9 +168,14 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Ok(match text.split_once('/') {
-            Some((workspace, id)) => Self { workspace: Some(name(workspace)?), id: name(id)? },
-            None => Self { workspace: None, id: name(text)? },
+        let (workspace, id) = match text.split_once('/') {
+            Some((workspace, id)) => (Some(name(workspace)?), name(id)?),
+            None => (None, name(text)?),
+        };
+        // An id is read as a search reads it, so a `webhook-id` names its obligation.
+        Ok(match Sought::of(&id).id {
+            Some(Identified::Record(_, id)) => Self { workspace, id: id.to_string() },
+            Some(Identified::Notification(_)) | None => Self { workspace, id },
         })
     }
 }

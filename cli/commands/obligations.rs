@@ -116,13 +116,11 @@ async fn list(args: records::ListArgs, context: &Context) -> Result<()> {
     let query = Query::from_options(|unknown| ObligationFilter {
         state: unknown.or_parse("state", &args.state),
         reason: unknown.or_parse("reason", &args.reason),
-        reference: args.reference,
+        reference: args.reference.clone(),
         destination: unknown.or_parse("destination", &args.destination),
         since: args.period.since.map(Into::into),
         until: args.period.until.map(Into::into),
         content: context.output.content(),
     });
-    context
-        .print_list(&api, &format!("{prefix}/obligations"), &query, args.length, OBLIGATION)
-        .await
+    context.print_records(&api, &format!("{prefix}/obligations"), &query, &args, OBLIGATION).await
 }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use rhythm::contract::{Delivery, DeliveryFilter, Match, Search};
+use rhythm::domain::search::{Identified, Sought};
 
-use super::explain::{Record, Story};
+use super::explain::{REFERENCES_MATCH_WHOLE, Record, Story};
 use super::{Context, Length, Period, name, waiting};
 use crate::answer::{self, Listed};
 use crate::api::Query;
@@ -57,7 +58,7 @@ pub struct ListArgs {
 
 #[derive(clap::Args)]
 pub struct SearchArgs {
-    /// A reference, or the id of a delivery, a notification or an obligation
+    /// A whole reference, a `webhook-id`, or the id of a delivery, a notification or an obligation
     #[arg(required = true, value_name = "TEXT")]
     words: Vec<String>,
 }
@@ -67,13 +68,13 @@ pub async fn deliveries(args: ListArgs, context: &Context) -> Result<()> {
     let query = Query::from_options(|unknown| DeliveryFilter {
         state: unknown.or_parse("state", &args.state),
         reason: unknown.or_parse("reason", &args.reason),
-        reference: args.reference,
+        reference: args.reference.clone(),
         destination: unknown.or_parse("destination", &args.destination),
         since: args.period.since.map(Into::into),
         until: args.period.until.map(Into::into),
         content: context.output.content(),
     });
-    context.print_list(&api, &format!("{prefix}/deliveries"), &query, args.length, DELIVERY).await
+    context.print_records(&api, &format!("{prefix}/deliveries"), &query, &args, DELIVERY).await
 }
 
 pub async fn search(SearchArgs { words }: SearchArgs, context: &Context) -> Result<()> {
@@ -93,13 +94,23 @@ pub async fn search(SearchArgs { words }: SearchArgs, context: &Context) -> Resu
     }
     context.output.rows(&found, MATCH, &records)?;
     if found.items.is_empty() {
-        return Err(Exit::NotFound.because(format!(
-            "nothing has exactly the id or reference `{typed}`, or a likely spelling of it: \
-             it was never accepted, is spelled another way, or is past its retention"
-        )));
+        return Err(Exit::NotFound.because(why_nothing_matches(&typed)));
     }
     if let Some(first) = records.first() {
         context.output.remark(format!("Every attempt: rhythm show {}", first.story().target()));
     }
     Ok(())
+}
+
+fn why_nothing_matches(typed: &str) -> String {
+    match Sought::of(typed).id {
+        Some(Identified::Notification(id)) if id.recipients() == Some(0) => {
+            format!("{id} is an event that no destination subscribed to, so it went nowhere")
+        }
+        Some(_) => format!("nothing has the id `{typed}`: it is mistyped, or past its retention"),
+        None => format!(
+            "nothing that is still kept has the reference `{typed}`, or a likely spelling of it\n\
+             {REFERENCES_MATCH_WHOLE}"
+        ),
+    }
 }

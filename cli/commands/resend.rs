@@ -1,24 +1,27 @@
-//! `rhythm resend`: a copy of one rejected or expired delivery at once, or of many as a recovery.
+//! `rhythm resend`: a copy of one rejected, expired or bounced delivery at once, or of many as a
+//! recovery.
 
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use rhythm::contract::{PickedRecord, RecoveryFilter};
+use rhythm::contract::{Delivery, PickedRecord, RecoveryFilter};
 use rhythm::domain::recovery::plan::RecoveryAction;
 
+use super::explain::Story;
 use super::records::DELIVERY;
 use super::recovery::{self, Options, Request, Scope, Sending};
 use super::{Context, Target};
-use crate::api::Query;
+use crate::api::{Api, Query};
 use crate::exit::Exit;
 use crate::time::Past;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Deliveries' ids. One alone, with no --reason, is resent at once and needs no recovery
+    /// Deliveries' ids. One alone, with no --reason, is resent at once and needs no recovery.
+    /// A mail that bounced is resent only if it is named here
     #[arg(value_name = "DELIVERY", conflicts_with_all = ["all", "limit"])]
     targets: Vec<Target>,
-    /// Take every rejected or expired delivery, with no filter
+    /// Take every rejected delivery, or with `--failed-as expired` every expired one
     #[arg(long)]
     all: bool,
     /// Take at most this many, the latest first
@@ -35,7 +38,7 @@ pub struct Args {
 #[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Filter")]
 struct Filter {
-    /// Only those that were rejected, or only those that expired
+    /// Those that were rejected, or those that expired [default: rejected]
     #[arg(long, value_name = "rejected|expired")]
     failed_as: Option<String>,
     /// Only to this destination
@@ -63,9 +66,21 @@ impl Args {
             (true, true) if !self.all => {
                 "name deliveries, give a filter such as --destination, or say --all"
             }
+            // In `rhythm deliveries` that option is the filter, and here it would send the wrong ones.
+            _ if self.leaves_out_the_expired()
+                && self.options.reason.as_deref() == Some("expired") =>
+            {
+                "--reason is for the audit trail: to resend what expired, give --failed-as expired"
+            }
             _ => return Ok(()),
         };
         Err(Exit::Invalid.because(problem))
+    }
+
+    /// Whether it selects by a filter that says nothing of how they failed.
+    fn leaves_out_the_expired(&self) -> bool {
+        let Filter { failed_as, cause, .. } = &self.filter;
+        self.targets.is_empty() && failed_as.is_none() && cause.is_none()
     }
 
     fn scope(&self) -> Result<Scope> {
@@ -92,12 +107,38 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     // Only a recovery can keep a reason, count without acting, or go on by itself.
     let Options { reason, dry_run, detach, .. } = &args.options;
     if let ([delivery], None, false, false) = (&args.targets[..], reason, dry_run, detach) {
+        require_consent_if_unsure(delivery, &args.sending, &api).await?;
         let path = format!("/v1/deliveries/{}/resend", delivery.id);
         return context.output.answer(DELIVERY, &api.post_without_body(&path).await?);
+    }
+    if args.leaves_out_the_expired() {
+        context.output.remark(
+            "This covers only rejected deliveries. Expired ones need --failed-as expired, \
+             and a mail that bounced needs its id.",
+        );
     }
     let request =
         Request::new(RecoveryAction::Resend, args.scope()?, &args.options).sending(&args.sending);
     recovery::run(request, &args.options, &api, context.output).await
+}
+
+async fn require_consent_if_unsure(named: &Target, sending: &Sending, api: &Api) -> Result<()> {
+    if sending.resend_possibly_delivered {
+        return Ok(());
+    }
+    let delivery: Delivery = match api.get(&format!("/v1/deliveries/{}", named.id)).await {
+        Err(error) if Exit::of(&error) == Exit::Denied => {
+            return Err(error.context(
+                "cannot read whether it may have arrived already \
+                 (--resend-possibly-delivered sends it either way)",
+            ));
+        }
+        read => read?,
+    };
+    if delivery.history.possibly_delivered && Story::of_delivery(&delivery).is_resendable() {
+        sending.require_consent_for_one(RecoveryAction::Resend)?;
+    }
+    Ok(())
 }
 
 fn pick(Target { workspace, id }: &Target) -> Result<PickedRecord> {

@@ -59,6 +59,7 @@ const RECORD: &[Column<Shown>] = &[
     ("bounced_at", |it| of_bounce(it, |it| Time(it.at))),
     ("bounce_detail", |it| of_bounce(it, |it| optional(&it.detail))),
     ("erased_at", |it| optional_time(it.record.story().history.erased_at)),
+    ("truncated", |it| of_delivery(it, |it| if it.truncated { yes_or_no(true) } else { Empty })),
 ];
 
 const ATTEMPT: &[Column<Attempt>] = &[
@@ -91,7 +92,7 @@ const ACTION: &[Column<Intervention>] = &[
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// WORKSPACE/ID, or with a workspace's key the bare id
+    /// WORKSPACE/ID, or with a workspace's key the bare id. A `webhook-id` will do for the id
     record: Target,
 }
 

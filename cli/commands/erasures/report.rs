@@ -6,6 +6,7 @@ use rhythm::domain::erasure::ErasureKind;
 use rhythm::domain::recovery::State;
 
 use crate::answer::Answer;
+use crate::commands::explain::REFERENCES_MATCH_WHOLE;
 use crate::output::Cell::Time;
 use crate::output::cell::{field, optional, optional_time};
 use crate::output::{Column, Output, count};
@@ -21,11 +22,21 @@ pub const ERASURE: &[Column<Erasure>] = &[
     ("erased", |it| field(it.counts.erased)),
     ("withdrawn", |it| field(it.counts.withdrawn)),
     ("shared", |it| field(it.counts.shared)),
-    ("open_obligations", |it| field(it.counts.open_obligations)),
+    ("open_obligations", |it| optional(&left_open(it))),
     ("unreadable", |it| field(it.counts.unreadable)),
     ("actor", |it| field(&it.actor)),
     ("reason", |it| optional(&it.reason)),
+    ("abandoned_obligations", |it| optional(&abandoned(it))),
 ];
+
+/// The API has one count for these and the [`abandoned`], whose meaning depends on the kind.
+fn left_open(erasure: &Erasure) -> Option<u64> {
+    (erasure.kind != ErasureKind::Workspace).then_some(erasure.counts.open_obligations)
+}
+
+fn abandoned(erasure: &Erasure) -> Option<u64> {
+    (erasure.kind == ErasureKind::Workspace).then_some(erasure.counts.open_obligations)
+}
 
 /// Prints its fields, and once it has ended, what it did.
 pub fn print(answer: &Answer<Erasure>, output: Output) -> Result<Erasure> {
@@ -40,14 +51,20 @@ pub fn print(answer: &Answer<Erasure>, output: Output) -> Result<Erasure> {
 fn what_went(erasure: &Erasure) -> String {
     let ErasureCounts { erased, withdrawn, shared, .. } = erasure.counts;
     if erasure.kind == ErasureKind::Workspace {
-        return format!("Erased {} of {}.", counted(erased, "stored item"), erasure.workspace);
+        return what_went_of_a_workspace(erasure);
     }
     if erased == 0 && what_is_left(erasure).is_none() {
-        return format!(
+        let nothing = format!(
             "No record has that {}: it is spelled another way, was erased before, \
              or is past its retention.",
             erasure.kind
         );
+        let is_by_reference = erasure.kind == ErasureKind::Reference;
+        return if is_by_reference {
+            format!("{nothing} {REFERENCES_MATCH_WHOLE}")
+        } else {
+            nothing
+        };
     }
     let mut words = format!("Erased {}.", counted(erased, "record"));
     if withdrawn > 0 {
@@ -62,11 +79,20 @@ fn what_went(erasure: &Erasure) -> String {
     words
 }
 
+fn what_went_of_a_workspace(erasure: &Erasure) -> String {
+    let erased = counted(erasure.counts.erased, "stored item");
+    let mut words = format!("Erased {erased} of {}.", erasure.workspace);
+    if let Some(number @ 1..) = abandoned(erasure) {
+        let obligations = counted(number, "open obligation");
+        words += &format!(" Abandoned {obligations}, and no application was told.");
+    }
+    words + " Staff's audit entries stay, without their reasons."
+}
+
 /// A line for each thing that an erasure which has ended leaves for a person to do.
 pub fn what_is_left(erasure: &Erasure) -> Option<String> {
-    let ErasureCounts { open_obligations, unreadable, .. } = erasure.counts;
     let mut lines = Vec::new();
-    if open_obligations > 0 {
+    if let Some(open_obligations @ 1..) = left_open(erasure) {
         lines.push(format!(
             "It left {} whole. Erase again once each has ended and has no open finding; \
              `rhythm obligations --reference ...` shows them.",
@@ -82,7 +108,7 @@ pub fn what_is_left(erasure: &Erasure) -> Option<String> {
         };
         lines.push(format!(
             "It halted, since the server cannot read {} that may hold what was to go. {way_on}",
-            counted(unreadable, "item")
+            counted(erasure.counts.unreadable, "item")
         ));
     } else if erasure.state != State::Done {
         lines.push(format!("It is {}, and not done.", erasure.state));

@@ -85,9 +85,14 @@ impl Rerun<'_> {
         let filters = [&wanted["filter"], &had["filter"]];
         let mut fields = filters.into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
         let has_same_filter = fields.all(|field| {
+            // A workspace's own recovery names it, whether or not the command did.
+            let is_own_workspace = earlier.workspace.is_some() && field == "workspace";
+            // The server narrows a resend to the rejected, unless the command says otherwise.
+            let is_default_reason =
+                field == "reason" && filters[0][field].is_null() && filters[1][field] == "rejected";
             (was_narrowed && field == "until")
- // A workspace's own recovery names it, whether or not the command did.
- || (earlier.workspace.is_some() && field == "workspace")
+                || is_own_workspace
+                || is_default_reason
                 || self.is_same(field, &filters[0][field], &filters[1][field], earlier)
         });
         ["action", "reason", "canary", "dismiss_created_until"].into_iter().all(is_same)

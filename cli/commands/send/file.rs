@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::StatusCode;
 use rhythm::contract::{Batch, BatchResult, BatchResults, Problem};
+use rhythm::domain::delivery::SummaryState;
 use rhythm::domain::limits::{BATCH_BYTES, BATCH_ITEMS};
 use rhythm::domain::refusal::Refusal;
 use serde::Serialize;
@@ -36,6 +37,8 @@ const RESULT: &[Column<LineResult>] = &[
     ("STATUS", |it| field(it.result.status)),
     ("ID", |it| optional(&it.result.id)),
     ("PROBLEM", |it| it.problem().map_or(Cell::Empty, |it| Cell::Whole(it.detail.clone()))),
+    ("DELIVERIES", |it| optional(&it.result.deliveries)),
+    ("STATE", |it| optional(&it.result.state)),
 ];
 
 #[derive(Serialize)]
@@ -57,10 +60,14 @@ struct Report {
     /// Accepted by an earlier run, or by a request of this one whose answer was lost.
     repeated: usize,
     refused: usize,
+    /// Of the accepted and the repeated, the events that went nowhere.
+    no_subscribers: usize,
     /// Kept only for `--json` and `--csv`.
     items: Vec<LineResult>,
     #[serde(skip)]
     repeated_lines: BTreeSet<u64>,
+    #[serde(skip)]
+    lines_without_subscribers: BTreeSet<u64>,
     /// Without those that the server failed on, since it may have stored them all the same.
     #[serde(skip)]
     unsent_lines: Vec<u64>,
@@ -75,6 +82,14 @@ impl Report {
             let lines = output::count(self.repeated, "line");
             let numbers = ranges(&self.repeated_lines);
             output.remark(format!("Skipped {lines} that had been accepted already: {numbers}."));
+        }
+        if self.no_subscribers > 0 {
+            let lines = output::count(self.no_subscribers, "line");
+            let its = if self.no_subscribers == 1 { "its" } else { "their" };
+            let numbers = ranges(&self.lines_without_subscribers);
+            output.remark(format!(
+                "{lines} went nowhere, since no destination subscribes to {its} type: {numbers}."
+            ));
         }
         Ok(())
     }
@@ -200,6 +215,10 @@ impl Sending<'_> {
                 let remark = format!("line {line}: {detail} ({code})");
                 self.progress.suspend(|| self.output.remark(remark));
             }
+        }
+        if result.state == Some(SummaryState::NoSubscribers.into()) {
+            report.no_subscribers += 1;
+            report.lines_without_subscribers.insert(line);
         }
         self.progress.inc(1);
         self.progress.set_message(format!("{} accepted", report.accepted + report.repeated));

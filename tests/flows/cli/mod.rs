@@ -17,10 +17,13 @@ mod outages;
 mod own_recovery;
 mod records;
 mod recoveries;
+mod resend;
 mod saved_input;
+mod search;
 mod send_file;
 mod times;
 mod tour;
+mod unsent;
 mod users_json;
 
 use std::process::Stdio;
@@ -152,8 +155,17 @@ fn acting_in_role(stack: &Stack, role: &str) -> String {
     format!("rhythm --token {}", stack.staff(role).token.unwrap())
 }
 
+/// Stores a dead letter whose reference was never tidied, as an earlier release could have.
+async fn untidy_reference(stack: &Stack, tenant: &Tenant, reference: &str) {
+    let (seeder, report) = (&stack.seeder, seed::outage_report(5));
+    let mut delivery = seeder.delivery(&seeder.workspace(&tenant.id), Duration::ZERO, &report);
+    delivery.reference = Some(reference.to_owned());
+    seeder.store(&[delivery.into()]).await;
+}
+
 /// Gives a new workspace dead letters, and returns their ids. The nth is n hours old and has the
-/// reference `WORKSPACE-n`; one in twenty, starting with the first, is possibly delivered.
+/// reference `WORKSPACE-n`; one in twenty, starting with the first, is possibly delivered. A key for
+/// the workspace must be issued first, since staff need a grant for that once it has records.
 async fn outage(stack: &Stack, workspace: &str, count: usize, receiver: &Receiver) -> Vec<String> {
     let (seeder, mut ids) = (&stack.seeder, Vec::new());
     let workspace = seeder.workspace(workspace);

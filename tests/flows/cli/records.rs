@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Shell, acting_as, outage};
+use super::{Shell, acting_as, outage, untidy_reference};
 use crate::support::{Receiver, Stack, column, list, text, until};
 
 #[tokio::test]
@@ -14,7 +14,7 @@ async fn a_ticket_is_answered_from_its_reference_alone() {
     let found = shell.run("rhythm search cli-ticket-1").await.exits(0).says(&target);
     found.says("after 8 attempts: connection_refused; it did not arrive");
     shell.run("rhythm search cli-ticket-0").await.exits(0).says("timeout; it may have arrived");
-    shell.run("rhythm search cli-ticket").await.exits(4).says("exactly");
+    shell.run("rhythm search cli-ticket").await.exits(4).says("match whole");
 
     let shown = shell.run(&format!("rhythm show {target}")).await.exits(0);
     assert_eq!(shown.out.matches("transient").count(), 8);
@@ -50,8 +50,8 @@ async fn search_finds_ids_and_a_reference_as_a_person_spells_it() {
 #[tokio::test]
 async fn a_list_under_a_grant_reads_content_only_where_it_is_shown() {
     let (stack, receiver) = (Stack::shared().await, Receiver::answering(200).await);
-    outage(&stack, "cli-grant", 2, &receiver).await;
     let (tenant, shell) = (stack.tenant_named("cli-grant").await, Shell::beside(&stack));
+    outage(&stack, "cli-grant", 2, &receiver).await;
     tenant.oblige("alerts", "order-1").await;
     let grant = json!({"expires_in_seconds": 600, "reason": "Ticket 17"});
     tenant.post("/v1/access-grants", grant).await.expect(201);
@@ -102,7 +102,8 @@ async fn users_text_reaches_neither_the_terminal_nor_a_spreadsheet_as_a_command(
     let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
     tenant.webhook("alerts", &receiver.url).await;
     let to = json!([{"destination": "alerts"}]);
-    let id = tenant.submit(json!({"to": to, "text": hostile, "reference": "=1+1\u{202e}"})).await;
+    let id = tenant.submit(json!({"to": to, "text": hostile})).await;
+    untidy_reference(&stack, &tenant, "=1+1\u{202e}").await;
     tenant.delivery_in("sent", &id).await;
     let grant = json!({"expires_in_seconds": 600, "reason": hostile});
     tenant.post("/v1/access-grants", grant).await.expect(201);
@@ -149,18 +150,21 @@ async fn findings_are_closed_by_reauthorizing_settling_or_resolving() {
         json!(vec!["rejected"; 3])
     );
 
-    let reauthorize = format!("rhythm reauthorize {} --reason 'In stock'", targets[0]);
+    let reauthorize = format!(
+        "rhythm reauthorize {} --reason 'In stock' --resend-possibly-delivered",
+        targets[0]
+    );
     shell.run(&format!("{reauthorize} --generation 7")).await.exits(5).says("stale_generation");
     assert_eq!(shell.json(&reauthorize).await["generation"], 2);
     shell.run(&reauthorize).await.exits(5);
     assert_eq!(receiver.until_count(4).await[3].json()["data"]["generation"], 2);
     shell.json(&format!("{rhythm} obligations cancel {}", targets[0])).await;
-    shell
-        .json(&format!("rhythm settle {} --outcome fulfilled --reason 'By hand'", targets[1]))
-        .await;
+    let by_hand = "--outcome fulfilled --fulfilled-by staff --reason 'By hand'";
+    shell.json(&format!("rhythm settle {} {by_hand}", targets[1])).await;
     let finding =
         shell.json(&format!("rhythm show {}", targets[2])).await["open_finding"]["id"].take();
-    shell.json(&format!("rhythm resolve {workspace}/{} --reason Refunded", text(&finding))).await;
+    let resolve = format!("rhythm resolve {workspace}/{}", text(&finding));
+    shell.json(&format!("{resolve} --leave-unfulfilled --reason Refunded")).await;
 
     assert_eq!(shell.count(&findings).await, 0);
     assert_eq!(shell.count(&format!("{findings} --state resolved")).await, 3);
