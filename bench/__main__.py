@@ -15,7 +15,7 @@ from pathlib import Path
 from bench.report import table
 from bench.rig.rig import ROOT, set_up
 from bench.rig.support import BenchError, require
-from bench.scenarios import bill, consumer, counts, fairness, flow, lanes, memory, recovery, scale
+from bench.scenarios import bill, consumer, counts, fairness, flow, growth, lanes, memory, recovery, scale
 
 SCENARIOS = {
     "consumer": consumer.measure,
@@ -23,6 +23,7 @@ SCENARIOS = {
     "counts": counts.measure,
     "bill": bill.measure,
     "scale": scale.measure,
+        "growth": growth.measure,
     "flow": flow.measure,
     "fairness": fairness.measure,
     "lanes": lanes.measure,
