@@ -18,7 +18,7 @@ use super::work::LaneId;
 
 /// With its one redispatch, an order that comes on Friday evening is still open on Tuesday.
 const NEW_ACK_TIMEOUT: Duration = Duration::from_secs(2 * DAY.as_secs());
-/// What it means if a destination stores none, as one in format 1 or 2 may.
+/// What it means if a destination stores none.
 const UNSTATED_ACK_TIMEOUT: Duration = DAY;
 pub const LONGEST_TERM: Duration = Duration::from_secs(366 * DAY.as_secs());
 const DEFAULT_OVERLAP: Duration = DAY;

@@ -30,7 +30,7 @@ pub struct KeyedRequest {
     pub workspace: WorkspaceId,
     pub key: String,
     request: String,
-    /// What a record in format 1 or 2 would remember of this request, where that differs.
+    /// What a record would remember of this request if its reference was never tidied, where that differs.
     untidied: Option<String>,
 }
 

@@ -1,7 +1,7 @@
 //! A producer's own name for what a record is about, such as `order-7`.
 //!
 //! Spellings that look the same are one reference, or a stray space would ship an order twice.
-//! Letter case counts, since `aB3` and `Ab3` can be two orders. A record in format 1 or 2 may hold
+//! Letter case counts, since `aB3` and `Ab3` can be two orders. A stored record may hold
 //! a reference that was never tidied, so whatever compares or looks for one goes through here.
 
 use icu_normalizer::ComposingNormalizerBorrowed;

@@ -92,7 +92,8 @@ def create_records(stack: Any, workspace: str) -> dict[str, str]:
         )
 
     key = issue(["send", "read", "manage", "acknowledge"], "app")
-    for name in ["app", "spare", "amended"]:
+        spare_key = issue(["read"])
+for name in ["app", "spare", "amended"]:
         tenant("PUT", f"destinations/{name}", {"channel": "webhook", "url": "https://receiver.invalid/"})
     sent = tenant("POST", "notifications", {"to": [{"destination": "app"}], "text": "Shipped", "reference": "order-1"})
     event = tenant("POST", "events", {"type": "order.paid", "data": {}, "to": [{"destination": "app"}]})
@@ -104,7 +105,7 @@ def create_records(stack: Any, workspace: str) -> dict[str, str]:
         "DOOMED_WORKSPACE": create_doomed(stack, f"{workspace}-doomed"),
         "ERASURE": tenant("POST", "erasures", {"reference": "order-0"})["id"],
         "KEY": key["key"],
-        "SPARE_KEY_ID": issue(["read"])["id"],
+        "SPARE_KEY_ID": spare_key["id"],
         "GRANT": tenant("POST", "access-grants", {"expires_in_seconds": 3600, "reason": "fuzzing"})["id"],
         "NOTIFICATION": sent["id"],
         "DELIVERY": sent["deliveries"][0]["id"],

@@ -53,7 +53,7 @@ pub struct Delivery {
     pub event_type: Option<EventType>,
     pub send_by: Option<Time>,
     pub resent_from: Option<DeliveryId>,
-    /// Set on a copy, unless that is in format 1 or 2 and so went out under its own id.
+    /// Set on a copy. One that is stored without it goes out under its own id.
     pub original: Option<Original>,
     /// Its latest copy. The first release did not note it.
     pub resent_as: Option<DeliveryId>,

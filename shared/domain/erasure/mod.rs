@@ -112,7 +112,7 @@ pub struct Erasure {
     pub actor: String,
     pub reason: Option<String>,
     pub created_at: Time,
-    /// Its place among its workspace's erasures, from 1. One in format 2 has none.
+    /// Its place among its workspace's erasures, from 1. A stored one may have none.
     pub number: Option<u32>,
     pub ended_at: Option<Time>,
     pub counts: Counts,

@@ -73,7 +73,7 @@ pub struct Obligation {
     pub received: bool,
     /// Whether staff have been told that goods may have moved wrongly. They are told once for each application.
     pub flagged: bool,
-    /// Absent until it is fulfilled. One in format 1 or 2 may have been settled without it.
+    /// Absent until it is fulfilled. A stored one may have been settled without it.
     pub fulfilled_by: Option<FulfilledBy>,
     pub acknowledgements: Vec<Acknowledgement>,
     pub acknowledgements_dropped: u32,
