@@ -24,6 +24,7 @@ Json = dict[str, Any]
 CLIENT_ID = "rhythm-hq"
 CLI_REDIRECT = "http://localhost:8976/callback"
 USER = "ops@example.com"
+SUBJECT = "00u1a2b3c4d5e6f7g8h9"
 ROLE = "hq-operator"
 KEY = rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
@@ -92,7 +93,7 @@ class Issuer(ThreadingHTTPServer, ABC):
 
     def sign(self, claims: Json) -> str:
         now = int(time.time())
-        standard = {"iss": self.url, "sub": "1", "iat": now, "exp": now + 300, "jti": secrets.token_hex()}
+        standard = {"iss": self.url, "sub": SUBJECT, "iat": now, "exp": now + 300, "jti": secrets.token_hex()}
         return jwt.encode(standard | claims, KEY, "RS256", {"kid": "key"})
 
     def lapsed(self, token: str) -> str:
@@ -127,7 +128,9 @@ class Issuer(ThreadingHTTPServer, ABC):
         access_token = self.sign(claims) if claims else secrets.token_urlsafe()
         tokens = {"token_type": "Bearer", "access_token": access_token, "expires_in": self.expires_in}
         if "openid" in grant.scopes:
-            tokens["id_token"] = self.sign({"aud": CLIENT_ID, "auth_time": 1})
+            # A provider puts a person's name and roles in both tokens, and a scope only in the access token.
+            person = {name: value for name, value in (claims or {}).items() if name not in ("scope", "scp", "typ")}
+            tokens["id_token"] = self.sign(person | {"aud": CLIENT_ID, "auth_time": 1})
         if self.gives_refresh_token(grant):
             grant.refresh_tokens.append(secrets.token_urlsafe())
             tokens["refresh_token"] = grant.refresh_tokens[-1]
@@ -154,6 +157,8 @@ class Issuer(ThreadingHTTPServer, ABC):
         return grant
 
     def revoke(self, form: Form) -> None:
+        if refusal := self.refusals.get("revoke"):
+            raise refusal
         for grant in self.grants:
             grant.is_revoked |= form["client_id"] == CLIENT_ID and form["token"] in grant.refresh_tokens
 
@@ -248,7 +253,7 @@ class Okta(Issuer):
         return {"JwtAudience": "api://default", "ConsoleClientId": CLIENT_ID, "RolesClaim": "groups", **scopes}
 
     def claims(self, grant: Grant) -> Json | None:
-        return {"aud": "api://default", "sub": USER, "scp": grant.scopes, "groups": [ROLE]}
+        return {"aud": "api://default", "scp": grant.scopes, "groups": [ROLE], "username": USER}
 
     def check_sign_out(self, query: Form) -> None:
         if "id_token_hint" not in query:
@@ -274,7 +279,8 @@ class Keycloak(Issuer):
 
     def claims(self, grant: Grant) -> Json | None:
         roles = {"roles": ["default-roles-staff", ROLE]}
-        return {"aud": ["rhythm-api", "account"], "realm_access": roles, "preferred_username": USER}
+        access = {"typ": "Bearer", "aud": ["rhythm-api", "account"], "scope": " ".join(grant.scopes)}
+        return {**access, "realm_access": roles, "preferred_username": USER}
 
     def gives_refresh_token(self, grant: Grant) -> bool:
         return True

@@ -159,8 +159,9 @@ class Webhook(BaseHTTPRequestHandler):
         workspace = self.path.split("/")[1]
         if gate := self.server.gates.get(workspace):
             gate.wait(PATIENCE_SECONDS)
-        status = self.server.statuses[self.path]
-        if status == 200:
+        status = self.server.statuses[self.path.partition("?")[0]]
+        # A chat message has no id, and is not kept.
+        if status == 200 and "webhook-id" in self.headers:
             webhook = {"id": self.headers["webhook-id"], "type": body["type"], "data": body["data"]}
             self.server.headers[webhook["id"]] = self.headers
             self.server.accepted[workspace].append(webhook)
@@ -254,7 +255,7 @@ class Tenant:
         return obligation
 
     def acknowledge(self, obligation, status, **fields):
-        key = self.hq("POST", "keys", {"scopes": ["acknowledge"], "destination": obligation["destination"]})["key"]
+        key = self.call("POST", "keys", {"scopes": ["acknowledge"], "destination": obligation["destination"]})["key"]
         report = {"status": status, "generation": obligation["generation"], **fields}
         self.stack.call(key, "POST", f"/v1/obligations/{obligation['id']}/acknowledgements", report)
 

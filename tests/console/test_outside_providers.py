@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from issuers import ROLE, USER, Auth0, Entra, Issuer, Keycloak, Okta, Refused
+from issuers import ROLE, SUBJECT, USER, Auth0, Entra, Issuer, Keycloak, Okta, Refused
 from playwright.sync_api import Page, expect
 from support import PATIENCE_SECONDS, RHYTHM, http, running_stack, sign_out
 
 BLOCKED = Refused("access_denied", "Your account is blocked.", 401)
 OUTAGE = Refused("temporarily_unavailable", "Back in a minute.", 503)
+NOT_REVOKED = "did not revoke"
 
 
 @pytest.fixture(scope="class")
@@ -131,6 +132,7 @@ class EveryProvider:
         assert not issuer.has_session
         assert console.page.evaluate("sessionStorage.length") == 0
         assert_revoked_if_offered(issuer)
+        expect(console.page.get_by_text(NOT_REVOKED)).to_have_count(0 if issuer.grants[-1].is_revoked else 1)
 
     def test_the_command_line_signs_in_renews_and_signs_out(self, terminal: Terminal, issuer: Issuer) -> None:
         assert ROLE in terminal.login()
@@ -224,3 +226,38 @@ class TestOkta(EveryProvider):
 
 class TestKeycloak(EveryProvider):
     provider = Keycloak
+
+    def test_a_provider_that_names_another_issuer_is_refused(
+        self, console: Console, issuer: Issuer, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        metadata = issuer.metadata()
+        for named in (f"{issuer.origin}/realms/other", f"{issuer.url}/", None):
+            monkeypatch.setattr(issuer, "metadata", lambda named=named: metadata | {"issuer": named})
+            console.sign_in()
+            expect(console.alert).to_contain_text(f"but the stack's JwtIssuer is “{issuer.url}”")
+            assert not issuer.has_session
+            console.page.goto("about:blank")
+
+    def test_signing_out_says_when_the_revocation_failed(self, console: Console, issuer: Issuer) -> None:
+        console.sign_in()
+        console.expect_signed_in()
+        issuer.refusals = {"revoke": OUTAGE}
+
+        console.sign_out()
+
+        expect(console.alert).to_contain_text(NOT_REVOKED)
+        assert not issuer.has_session
+
+    def test_staff_are_told_to_ask_for_a_grant_by_their_subject(self, console: Console, issuer: Issuer) -> None:
+        # Only here do a person's two names differ. This stack has no admin, so the record is staged.
+        hidden = {"id": "dlv_1", "workspace": "shop", "destination": "alerts", "channel": "webhook", "state": "sent"}
+        hidden |= {"generation": 1, "created_at": "2026-01-01T00:00:00Z", "attempts": [], "actions": []}
+        console.page.route("**/v1/hq/workspaces/shop/deliveries/dlv_1", lambda route: route.fulfill(json=hidden))
+        console.sign_in()
+        console.expect_signed_in()
+
+        console.page.goto(issuer.console_url + "#/workspaces/shop/deliveries/dlv_1")
+
+        advice = console.page.locator(".callout", has_text="Hidden without an access grant")
+        expect(advice).to_contain_text(SUBJECT)
+        expect(advice).not_to_contain_text(USER)

@@ -11,7 +11,26 @@ SPOIL_TOKENS = """(names) => {
 }"""
 
 
-def test_sign_in_uses_pkce_and_returns_to_the_view_that_was_asked_for(page, visit, stack):
+@pytest.fixture
+def revocations(page, stack):
+    """Stands in for Cognito's revocation endpoint, which the local stack lacks, and keeps the forms that it gets."""
+    forms, url = [], f"{stack.info['aws_endpoint']}/oauth2/revoke"
+
+    def name_it(route):
+        config = route.fetch().json()
+        assert config["revocation_url"]
+        route.fulfill(json=config | {"revocation_url": url})
+
+    def revoke(route):
+        forms.append(route.request.post_data_json)
+        route.fulfill(status=200, body="")
+
+    page.route("**/console/config.json", name_it)
+    page.route(url, revoke)
+    return forms
+
+
+def test_sign_in_uses_pkce_and_returns_to_the_view_that_was_asked_for(page, visit, stack, revocations):
     with page.expect_request("**/oauth2/authorize*") as authorize:
         visit("audit?actor=nobody", "operator")
 
@@ -70,3 +89,14 @@ def test_a_viewer_is_offered_no_action(page, visit, tenant):
         actions = main.get_by_role("button").and_(page.locator(":not([aria-expanded])"))
         assert set(actions.all_inner_texts()) <= {"Refresh", "Apply"}
         expect(main.get_by_role("checkbox")).to_have_count(0)
+
+
+def test_signing_out_of_cognito_revokes_the_refresh_token(page, visit, revocations):
+    visit("search", "viewer")
+    token = page.evaluate("JSON.parse(sessionStorage['rhythm.tokens']).refresh_token")
+
+    sign_out(page)
+
+    [form] = revocations
+    assert (form["token"], "client_id" in form) == (token, True)
+    expect(page.get_by_text("did not revoke")).to_have_count(0)

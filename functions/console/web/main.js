@@ -1,7 +1,14 @@
 // Starts the console: the sign-in page for a stranger, the shell for staff.
 
 /** @import { Staff } from "./api/types.js" */
-import { accessToken, beginSignIn, finishSignIn, signOut, staffAccess } from "./api/auth.js";
+import {
+  accessToken,
+  beginSignIn,
+  finishSignIn,
+  signOut,
+  staffAccess,
+  takeUnrevoked,
+} from "./api/auth.js";
 import { loadCauses } from "./api/causes.js";
 import { ApiError, connect, get, SESSION_ENDED } from "./api/client.js";
 import { admitStaff } from "./api/identity.js";
@@ -31,6 +38,10 @@ function showGate(problem, label = "Sign in", action = beginSignIn) {
 const TOKEN_NOT_ACCEPTED = "You signed in, but the API does not accept the provider's token. " +
   "Check the stack's JwtIssuer, JwtAudience and ConsoleAudience.";
 
+const NOT_REVOKED = "You are signed out here, but the identity provider did not revoke your " +
+  "refresh token. This tab has forgotten it. Any copy works until it expires, or until your " +
+  "sessions are ended at the provider.";
+
 async function start() {
   const session = new AbortController();
   addEventListener(SESSION_ENDED, (event) => {
@@ -42,7 +53,7 @@ async function start() {
   let hasJustSignedIn = false;
   try {
     hasJustSignedIn = await finishSignIn();
-    if (!accessToken()) return showGate();
+    if (!accessToken()) return showGate(takeUnrevoked() ? NOT_REVOKED : undefined);
     /** @type {[Staff, void]} */
     const [identity] = await Promise.all([get("me"), loadCauses()]);
     admitStaff(identity);

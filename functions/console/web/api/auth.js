@@ -2,13 +2,15 @@
 // storage, so they survive a reload and end with the tab.
 
 /** @import { Access } from "./client.js" */
-import { fetchJson, Refusal } from "./fetch-json.js";
+import { fetchJson, Refusal, succeeds } from "./fetch-json.js";
 import { provider } from "./settings.js";
 
 /** @typedef {{ access_token: string, refresh_token?: string, id_token?: string }} Tokens */
 
 const TOKENS = "rhythm.tokens";
 const PENDING = "rhythm.pending-sign-in";
+/** Outlasts the trip to the provider's sign-out page, so that the page after it can say so. */
+const UNREVOKED = "rhythm.unrevoked";
 const redirectUri = new URL("index.html", location.href).href;
 
 /** @param {string} key */
@@ -147,6 +149,13 @@ export const staffAccess = {
   },
 };
 
+/** Whether the last sign-out left its refresh token valid. It says so only once. */
+export function takeUnrevoked() {
+  const isUnrevoked = stored(UNREVOKED) === true;
+  sessionStorage.removeItem(UNREVOKED);
+  return isUnrevoked;
+}
+
 /** Forgets the tokens whatever the provider answers, and then ends the session there. */
 export async function signOut() {
   // Okta signs nobody out without an ID token, and a renewal brings one.
@@ -155,14 +164,15 @@ export async function signOut() {
   /** @type {Partial<Tokens>} */
   const { refresh_token, id_token } = stored(TOKENS) ?? {};
   forgetTokens();
+  if (refresh_token) sessionStorage.setItem(UNREVOKED, "true");
   const known = await provider().catch(() => null);
   if (!known) return location.assign(redirectUri);
 
   const { client_id, logout_url, end_session_url, revocation_url } = known;
   if (revocation_url && refresh_token) {
     const form = { client_id, token: refresh_token, token_type_hint: "refresh_token" };
-    await fetchJson(revocation_url, { method: "POST", body: new URLSearchParams(form) })
-      .catch(() => {});
+    const request = { method: "POST", body: new URLSearchParams(form) };
+    if (await succeeds(revocation_url, request)) sessionStorage.removeItem(UNREVOKED);
   }
   if (logout_url) return leaveFor(logout_url, { client_id, logout_uri: redirectUri });
   if (!end_session_url) return location.assign(redirectUri);

@@ -20,19 +20,37 @@ export class Refusal extends Error {
  * @param {string} url
  * @param {RequestInit} [init]
  */
-export function fetchJson(url, init) {
+function exchange(url, init) {
   return inTurn(async () => {
     const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) })
       .catch((cause) => {
         throw new Error(`Could not reach ${url}.`, { cause });
       });
     const body = await response.json().catch(() => null);
-    const { ok, status } = response;
-    if (ok && body && !body.error) return body;
-    const detail = body?.error_description ?? body?.error ?? `${url} gave ${status}.`;
-    const mayPass = status === 429 || status >= 500 || (ok && !body);
-    throw mayPass ? new Error(detail) : new Refusal(detail, body?.error);
+    return { ok: response.ok, status: response.status, body };
   });
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} [init]
+ */
+export async function fetchJson(url, init) {
+  const { ok, status, body } = await exchange(url, init);
+  if (ok && body && !body.error) return body;
+  const detail = body?.error_description ?? body?.error ?? `${url} gave ${status}.`;
+  const mayPass = status === 429 || status >= 500 || (ok && !body);
+  throw mayPass ? new Error(detail) : new Refusal(detail, body?.error);
+}
+
+/**
+ * Whether a request succeeded, for one whose answer may have no body.
+ *
+ * @param {string} url
+ * @param {RequestInit} init
+ */
+export function succeeds(url, init) {
+  return exchange(url, init).then(({ ok, body }) => ok && !body?.error, () => false);
 }
 
 /**

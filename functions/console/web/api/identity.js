@@ -32,6 +32,11 @@ export function isStaff() {
   return staff !== null || Boolean(session?.is_staff);
 }
 
+/** The name by which a grant is given to this person alone. A portal link does not know it. */
+export function staffSubject() {
+  return staff?.subject;
+}
+
 /** Deliveries and obligations, one by one. */
 export function mayReadRecords() {
   return staff !== null || hasScope("read");

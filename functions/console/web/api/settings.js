@@ -34,14 +34,28 @@ function scopeFor(configured, issuer, supported) {
   return [...scopes].join(" ");
 }
 
+/**
+ * OpenID Connect Discovery has the document name its issuer exactly. One that names another could
+ * lead the sign-in, and its tokens, to a provider that the stack does not trust.
+ *
+ * @param {string} issuer
+ */
+async function metadataOf(issuer) {
+  const metadata = await fetchJson(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`);
+  if (metadata.issuer === issuer) return metadata;
+  const named = metadata.issuer ? `the issuer “${metadata.issuer}”` : "no issuer";
+  throw new Error(
+    `The identity provider names ${named}, but the stack's JwtIssuer is “${issuer}”. ` +
+      "Nobody can sign in until the two are the same.",
+  );
+}
+
 /** @returns {Promise<Provider>} */
 async function discover() {
   const config = await settings();
   if (!config.client_id) throw new Error("Sign-in needs the stack's ConsoleClientId parameter.");
-  const issuer = (config.issuer ?? "").replace(/\/$/, "");
-  const metadata = config.authorize_url && config.token_url
-    ? {}
-    : await fetchJson(`${issuer}/.well-known/openid-configuration`);
+  const issuer = config.issuer ?? "";
+  const metadata = config.authorize_url && config.token_url ? {} : await metadataOf(issuer);
   return {
     client_id: config.client_id,
     scope: scopeFor(config.scopes ?? "", issuer, metadata.scopes_supported ?? []),
@@ -50,7 +64,7 @@ async function discover() {
     token_url: config.token_url ?? metadata.token_endpoint,
     logout_url: config.logout_url,
     end_session_url: metadata.end_session_endpoint,
-    revocation_url: metadata.revocation_endpoint,
+    revocation_url: config.revocation_url ?? metadata.revocation_endpoint,
   };
 }
 

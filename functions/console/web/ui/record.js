@@ -20,6 +20,7 @@ import {
   sentenceCase,
   status,
 } from "../lib/words.js";
+import { howToGetAGrant } from "./grant.js";
 import { at, callout, card, destinationLink, partOfRecovery, statusBadges } from "./parts.js";
 
 /**
@@ -58,12 +59,14 @@ function dotted(...parts) {
  * @param {Attempt} attempt
  * @returns {Moment}
  */
-function attemptMoment({ at, generation, receive, outcome, cause, status, duration_ms, reply }) {
+function attemptMoment(attempt) {
+  const { at, generation, receive, outcome, cause, status, duration_ms, reply } = attempt;
   const [result, tone] = OUTCOMES[outcome] ?? [outcome, "plain"];
   const note = dotted(
     cause && causeLabel(cause),
     status && `HTTP ${status}`,
     duration_ms && duration(duration_ms),
+    attempt.truncated && "Cut short",
   );
   return {
     at,
@@ -248,10 +251,9 @@ export function contentCard({ workspace, erased_at }, content) {
       "plain",
       "lock",
       "Hidden without an access grant",
-      `Content, addresses, replies and notes belong to ${workspace}. To let you read them for a ` +
-        "time, it can issue a grant in its portal, or with ",
-      h("code", {}, "POST /v1/access-grants"),
-      ". You need none to act on this page.",
+      `Content, addresses, replies and notes belong to ${workspace}. `,
+      howToGetAGrant(),
+      " You need none to act on this page.",
     ),
   );
 }
