@@ -162,3 +162,117 @@ def test_a_destination_is_tested_rotated_paused_resumed_and_deleted(page, tenant
     press(page, "Delete")
     press(dialog, "Delete")
     expect(page.get_by_role("button", name="Add your first destination")).to_be_visible()
+
+
+def test_a_new_url_asks_for_the_headers_again_before_saving(page, tenant):
+    dialog = page.get_by_role("dialog")
+    tenant.add_destination("orders", 200, headers={"Authorization": "Bearer sesame"})
+    tenant.answer("moved", 200)
+    open_portal(page, tenant.portal_link(), "destinations/orders")
+    press(page, "Edit")
+    url, value = dialog.get_by_label("URL", exact=True), dialog.get_by_label("Value of header 1")
+
+    url.fill(tenant.url("moved"))
+    expect(dialog).to_contain_text("Stored headers do not follow a new URL")
+    url.fill("")
+    expect(value).to_have_count(0)
+    url.fill(tenant.url("moved"))
+    press(dialog, "Save")
+    expect(value).to_be_focused()
+    value.fill("Bearer other")
+    press(dialog, "Save")
+
+    expect(dialog).to_have_count(0)
+    expect(send_test(page)).to_contain_text("Delivered")
+    assert tenant.receiver.headers[tenant.received[-1]["id"]]["authorization"] == "Bearer other"
+    press(dialog, "Close")
+
+    press(page, "Edit")
+    url.fill(tenant.url("orders"))
+    press(dialog, "Remove header 1")
+    press(dialog, "Save")
+    expect(dialog).to_have_count(0)
+    assert tenant.call("GET", "destinations/orders")["headers"] == []
+
+
+def test_a_new_url_asks_for_a_bots_token_again_unless_it_becomes_a_webhook(page, tenant):
+    dialog = page.get_by_role("dialog")
+    bot = {"channel": "slack", "url": tenant.url("bot"), "token": "xoxb-1", "channel_id": "C123"}
+    tenant.call("PUT", "destinations/chat", bot)
+    open_portal(page, tenant.portal_link(), "destinations/chat")
+    press(page, "Edit")
+
+    dialog.get_by_label("URL", exact=True).fill(tenant.url("hook"))
+    expect(dialog).to_contain_text("The stored token does not follow a new URL")
+    press(dialog, "Save")
+    expect(dialog.get_by_label("Bot token")).to_be_focused()
+    dialog.get_by_label("Channel id").fill("")
+    press(dialog, "Save")
+
+    expect(dialog).to_have_count(0)
+    assert tenant.call("GET", "destinations/chat")["channel_id"] is None
+
+
+def test_the_form_gives_the_defaults_that_the_server_uses(page, tenant):
+    dialog = page.get_by_role("dialog")
+    tenant.add_destination("orders", 200)
+    hours = tenant.call("GET", "destinations/orders")["ack_timeout_seconds"] // 3600
+    slack, teams = (
+        tenant.call("PUT", f"destinations/{channel}", {"channel": channel, "url": tenant.url(channel)})
+        for channel in ("slack", "teams")
+    )
+    open_portal(page, tenant.portal_link())
+    press(page, "New destination")
+
+    expect(dialog).to_contain_text(f"By default, {hours} hours.")
+    expect(dialog).to_contain_text(f"{slack['max_per_minute']} for Slack, {teams['max_per_minute']} for Teams")
+    expect(dialog).to_contain_text("rhythm.key.issued")
+    expect(dialog).to_contain_text("HQ has bound to this workspace, or shares")
+
+
+def test_a_test_over_the_limit_says_how_long_to_wait(page, tenant):
+    tenant.call("PUT", "destinations/mail", {"channel": "email", "from": "shop@example.com"})
+    open_portal(page, tenant.portal_link(), "destinations/mail")
+    press(page, "Send a test")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Address").fill("jo@example.org")
+    for _ in range(5):
+        tenant.call("POST", "destinations/mail/test", {"address": "jo@example.org"})
+
+    press(dialog, "Send")
+
+    expect(dialog.get_by_role("alert")).to_contain_text(re.compile(r"as many tests as it may.*try again in \d+ s"))
+
+
+def test_staff_are_told_to_ask_for_a_grant_and_lose_nothing_that_they_typed(page, tenant):
+    dialog = page.get_by_role("dialog")
+    tenant.add_destination("orders", 200)
+    tenant.notify("orders")
+    open_portal(page, tenant.hq("POST", "portal-sessions", {})["url"])
+
+    def expect_refusal():
+        refusal = dialog.get_by_role("alert")
+        expect(refusal).to_contain_text(re.compile("staff need its grant.*Ask the workspace.*HQ access"))
+        expect(refusal).to_be_in_viewport()
+
+    press(page, "New destination")
+    dialog.get_by_label("Name", exact=True).fill("copy")
+    dialog.get_by_label("URL", exact=True).fill(tenant.url("copy"))
+    press(dialog, "Create")
+    expect_refusal()
+    press(dialog, "Cancel")
+    go(page, "destinations/orders")
+    press(page, "Rotate secret")
+    press(dialog, "Rotate")
+    expect_refusal()
+    press(dialog, "Cancel")
+    press(page, "Edit")
+    dialog.get_by_text("More settings").click()
+    dialog.get_by_label("Event types").fill("*")
+    dialog.get_by_label("Event types").press("Enter")
+    expect_refusal()
+
+    tenant.call("POST", "access-grants", {"expires_in_seconds": 600, "reason": "Ticket 4411"})
+    press(dialog, "Save")
+    expect(dialog).to_have_count(0)
+    assert tenant.call("GET", "destinations/orders")["event_types"] == ["*"]

@@ -8,6 +8,7 @@ import { href, navigate, refresh } from "../lib/router.js";
 import { channelLabel, CHANNELS } from "../lib/words.js";
 import { notify, openDialog, revealSecret } from "../ui/dialog.js";
 import { field, select, textInput } from "../ui/fields.js";
+import { adviseOnGrant } from "../ui/grant.js";
 import { destinationSettings } from "./destination-settings.js";
 
 /** @param {string} secret */
@@ -40,7 +41,7 @@ export function createDestination() {
       const body = { channel: channel.value, ...settings.changes() };
       if (await exists(path)) throw new ApiError(409, "taken", `“${chosen}” is taken.`, "name");
       /** @type {Destination} */
-      const { secret } = await call("PUT", path, { body });
+      const { secret } = await call("PUT", path, { body }).catch(adviseOnGrant);
       function show() {
         notify("good", `${chosen} created. Send it a test.`);
         navigate(href(path));
@@ -67,9 +68,7 @@ export function editDestination(destination) {
     ],
     async submit() {
       const body = settings.changes();
-      // An empty token means "unchanged", so a bot's token goes when its channel does.
-      if (body.channel_id === null) body.token ??= null;
-      await call("PATCH", `destinations/${name}`, { body });
+      await call("PATCH", `destinations/${name}`, { body }).catch(adviseOnGrant);
       notify("good", `${name} saved.`);
       refresh();
     },

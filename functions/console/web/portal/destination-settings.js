@@ -1,8 +1,8 @@
-// The controls for a destination's settings. Each is named as the API's field, and judges nothing:
+// The controls for a destination's settings. Each is named as the API's field, and judges no value:
 // what was typed goes to the server, which says what is wrong with it.
 
 /** @import { Destination } from "../api/types.js" */
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { field, textInput } from "../ui/fields.js";
 import { headerEditor } from "./header-editor.js";
 
@@ -15,6 +15,10 @@ import { headerEditor } from "./header-editor.js";
  * @property {string[]} [channels] those that take it, if not all do
  * @property {boolean} [more] folded away until it is wanted
  */
+
+const UNCHANGED = "Unchanged";
+const TOKEN_AGAIN = "The stored token does not follow a new URL. Give it again, or clear the " +
+  "channel id if the URL is an incoming webhook.";
 
 /** @type {Setting[]} */
 const SETTINGS = [
@@ -36,8 +40,9 @@ const SETTINGS = [
   {
     name: "from",
     label: "From",
-    hint: "A sender that SES has verified. To show a display name, put it first: " +
-      "Acme Shop <orders@example.com>.",
+    hint:
+      "An address that HQ has bound to this workspace, or shares among all. To show a display " +
+      "name, put it first: Acme Shop <orders@example.com>.",
     channels: ["email"],
   },
   {
@@ -50,8 +55,9 @@ const SETTINGS = [
     name: "event_types",
     label: "Event types",
     hint: "Optional. The events that it gets, with commas between: order.paid, order.*, or * " +
-      "for all of yours. Add rhythm.* to hear of failures, outages, fulfilments and bounces, or " +
-      "rhythm.delivery.bounced for hard bounces and complaints alone.",
+      "for all of yours. Add rhythm.* to hear of failures, outages, fulfilments, bounces and keys " +
+      "that HQ issues in an emergency, or one alone, such as rhythm.delivery.bounced or " +
+      "rhythm.key.issued.",
     kind: "list",
   },
   {
@@ -71,7 +77,7 @@ const SETTINGS = [
   {
     name: "max_per_minute",
     label: "Most sends a minute",
-    hint: "The rest wait their turn.",
+    hint: "The rest wait their turn. By default 60 for Slack, 4 for Teams, and otherwise no limit.",
     kind: "number",
     more: true,
   },
@@ -85,7 +91,7 @@ const SETTINGS = [
   {
     name: "ack_timeout_seconds",
     label: "Seconds to report on an obligation",
-    hint: "By default, 24 hours.",
+    hint: "By default, 48 hours.",
     kind: "number",
     channels: ["webhook"],
     more: true,
@@ -122,23 +128,51 @@ function control(setting, saved) {
     name,
     value: before,
     inputmode: kind === "number" && "numeric",
-    placeholder: saved && kind === "secret" && "Unchanged",
+    placeholder: saved && kind === "secret" && UNCHANGED,
   });
   const typed = () => input.value.trim();
   return {
     ...setting,
+    input,
     element: field(label, input, hint),
     change: () => typed() === before ? undefined : parse(kind, typed()),
   };
 }
 
+/**
+ * The server lets no stored header or token follow a link's new URL, where its holder could read
+ * them. So the form asks for them again as soon as a URL is typed, and not after a refusal.
+ *
+ * @param {ReturnType<typeof control>[]} settings
+ * @param {ReturnType<typeof headerEditor>} headers
+ */
+function askForSecretsWithNewUrl(settings, headers) {
+  const [url, token, channelId] = ["url", "token", "channel_id"]
+    .map((name) => settings.filter((setting) => setting.name === name)[0]);
+  const wasBot = channelId.input.value !== "";
+  const note = h("p", { class: "slot callout warn", role: "status" });
+  token.element.append(note);
+
+  function update() {
+    const isMoving = url.input.value.trim() !== "";
+    const needsToken = isMoving && wasBot && channelId.input.value.trim() !== "";
+    headers.demand(isMoving);
+    if (needsToken === token.input.required) return;
+    token.input.required = needsToken;
+    token.input.placeholder = needsToken ? "" : UNCHANGED;
+    fill(note, needsToken && TOKEN_AGAIN);
+  }
+  url.input.addEventListener("input", update);
+  channelId.input.addEventListener("input", update);
+}
+
 /** @param {Destination} [saved] the destination that is being edited */
 export function destinationSettings(saved) {
+  const settings = SETTINGS.map((setting) => control(setting, saved));
+  const headers = headerEditor(saved?.headers ?? []);
+  if (saved) askForSecretsWithNewUrl(settings, headers);
   /** @type {(Pick<Setting, "name" | "channels" | "more"> & { element: HTMLElement, change: () => unknown })[]} */
-  const controls = [
-    ...SETTINGS.map((setting) => control(setting, saved)),
-    { name: "headers", channels: ["webhook"], ...headerEditor(saved?.headers ?? []) },
-  ];
+  const controls = [...settings, { name: "headers", channels: ["webhook"], ...headers }];
   const elements = (/** @type {boolean} */ folded) =>
     controls.filter(({ more = false }) => more === folded).map(({ element }) => element);
   const drawer = h("div", { class: "stack" }, elements(true));

@@ -13,6 +13,7 @@ import { pauseAndResumeButtons } from "../recovery/destination.js";
 import { healthCell } from "../ui/destinations.js";
 import { notify, openDialog } from "../ui/dialog.js";
 import { field, select, textInput } from "../ui/fields.js";
+import { adviseOnGrant } from "../ui/grant.js";
 import { ago, at, button, card, facts, page } from "../ui/parts.js";
 import { region } from "../ui/states.js";
 import { editDestination, revealSigningSecret } from "./destination-form.js";
@@ -48,7 +49,7 @@ function rotateSecret({ name }) {
       };
       const path = `destinations/${name}/rotate-secret`;
       /** @type {NewSecret} */
-      const { secret } = await call("POST", path, { body, idempotencyKey });
+      const { secret } = await call("POST", path, { body, idempotencyKey }).catch(adviseOnGrant);
       if (body.secret) notify("good", "Secret rotated.");
       else revealSigningSecret(secret);
     },

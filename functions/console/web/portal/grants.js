@@ -19,6 +19,12 @@ import { pagedTable } from "../ui/table.js";
 const LENGTHS = [HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY]
   .map((length) => [String(length / SECOND), exactDuration(length)]);
 
+const WITH_GRANT = "Meanwhile HQ's admins can also issue keys, and change where your messages go " +
+  "and how they are signed. Those outlast the grant. Each read and each change is in your audit " +
+  "trail.";
+const SUBJECT_HINT = "To let in one person alone, give the subject that HQ's console shows them " +
+  "when it asks for a grant. It may differ from their name in the audit trail.";
+
 function issue() {
   const reason = reasonField();
   const length = select("grant-length", LENGTHS);
@@ -28,10 +34,10 @@ function issue() {
     title: "Let HQ read your content",
     confirm: "Grant",
     body: [
-      h("p", { class: "muted" }, "Each read is in your audit trail before it is answered."),
+      h("p", { class: "muted" }, WITH_GRANT),
       reason.element,
       field("For", length),
-      field("Only this person (optional)", operator, "Their name as HQ's console shows it."),
+      field("Only this subject (optional)", operator, SUBJECT_HINT),
     ],
     async submit() {
       /** @type {NewGrant} */

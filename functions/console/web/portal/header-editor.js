@@ -1,10 +1,13 @@
 // The rows of a webhook's own headers. The API never shows their values, so they change as a whole.
 
 import { ApiError } from "../api/client.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { option, textInput } from "../ui/fields.js";
 import { icon } from "../ui/icons.js";
 import { button } from "../ui/parts.js";
+
+const HEADERS_AGAIN = "Stored headers do not follow a new URL. Give each value again, or remove " +
+  "its row.";
 
 /** @param {string[]} savedNames */
 export function headerEditor(savedNames) {
@@ -13,7 +16,9 @@ export function headerEditor(savedNames) {
   let rowsMade = 0;
   const add = button("Add a header", () => addRow().focus(), { kind: "small" });
   const list = h("div", { class: "header-rows", hidden: savedNames.length > 0 }, add);
-  const replace = h("input", { type: "checkbox", onchange: () => list.hidden = !replace.checked });
+  const replace = h("input", { type: "checkbox", onchange: showRows });
+  const demanded = h("p", { class: "slot callout warn", role: "status" });
+  let wasChosen = false;
 
   function addRow(savedName = "") {
     const id = `header-${++rowsMade}`;
@@ -44,11 +49,25 @@ export function headerEditor(savedNames) {
   }
 
   // Made late, since a hidden row that still wants its value would keep the form from being sent.
-  replace.addEventListener("change", () => {
+  function showRows() {
+    list.hidden = !replace.checked;
     for (const row of list.querySelectorAll(".field")) row.remove();
     rows.clear();
+    rowsMade = 0;
     if (replace.checked) savedNames.forEach((name) => addRow(name));
-  });
+  }
+
+  /** @param {boolean} isDemanded whether the saved headers cannot be kept as they are */
+  function demand(isDemanded) {
+    if (savedNames.length === 0 || isDemanded === replace.disabled) return;
+    if (isDemanded) wasChosen = replace.checked;
+    replace.disabled = isDemanded;
+    fill(demanded, isDemanded && HEADERS_AGAIN);
+    // Rows that the person opened for themselves keep what was typed in them.
+    if (wasChosen) return;
+    replace.checked = isDemanded;
+    showRows();
+  }
 
   /** Undefined keeps the headers, and null clears them. */
   function change() {
@@ -70,14 +89,15 @@ export function headerEditor(savedNames) {
   }
 
   const hint = "They go with each request, as a bearer token does. Their values are stored " +
-    "encrypted and never shown again. A URL with a new origin drops them, unless you replace them.";
+    "encrypted and never shown again.";
   const element = h(
     "fieldset",
     { name: "headers", tabindex: "-1" },
     h("legend", {}, "Headers"),
+    demanded,
     savedNames.length > 0 && option(replace, `Replace or remove ${savedNames.join(", ")}`),
     list,
     h("p", { class: "note" }, hint),
   );
-  return { element, change };
+  return { element, change, demand };
 }

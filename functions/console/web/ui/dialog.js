@@ -61,7 +61,11 @@ export function openDialog({ title, body, confirm, submit, danger }) {
       dialog.close();
     } catch (error) {
       if (!dialog.open) notify("warn", messageOf(error));
-      else if (!showRefusal(dialog, error)) fill(problem, messageOf(error));
+      else if (!showRefusal(dialog, error)) {
+        fill(problem, messageOf(error));
+        // Enter submits a long form from its top, where the problem would be out of sight.
+        confirmButton.scrollIntoView({ block: "nearest" });
+      }
     } finally {
       submitting = false;
       confirmButton.removeAttribute("aria-disabled");

@@ -42,8 +42,9 @@ function rename({ id, name }) {
 function editSenders({ id, name, senders }) {
   const input = textInput("workspace-senders", { name: "senders", value: senders.join(", ") });
   const reason = reasonField();
-  const effect = "No other workspace can send email from these, and this one sends from no " +
-    "others. Each send is checked, also through destinations that are already saved.";
+  const effect = "No other workspace can send email from these. This one sends only from these " +
+    "and the stack's shared senders. Each send is checked, also through destinations that are " +
+    "already saved.";
   const hint = "Domains or addresses, with commas between. Leave it empty to release them all.";
   openDialog({
     title: `Senders of ${id}`,
@@ -66,8 +67,8 @@ function editSenders({ id, name, senders }) {
 /** @param {Workspace} workspace */
 function sendersInWords({ senders }) {
   return senders.length > 0
-    ? `It sends email only from ${senders.join(", ")}.`
-    : "No sender is bound to it, so it can send email from any sender that is not bound.";
+    ? `It sends email only from ${senders.join(", ")} and the stack's shared senders.`
+    : "No sender is bound to it, so a new email destination can use only the stack's shared senders.";
 }
 
 /** @param {Workspace} workspace */
