@@ -2,6 +2,7 @@ from urllib.error import HTTPError
 
 import pytest
 from playwright.sync_api import expect
+from support import assert_accessible, confirm, press, wait_until
 
 
 def test_an_admin_creates_a_workspace_issues_and_revokes_its_key_and_suspends_it(page, visit, stack, tenant):
@@ -44,3 +45,37 @@ def test_a_long_list_loads_a_page_at_a_time(page, visit, stack):
 
     expect(page.get_by_text("53 in all")).to_be_visible()
     assert len(set(page.get_by_role("link", name="Branch").all_inner_texts())) == 53
+
+
+def test_a_key_for_a_workspace_with_records_needs_its_grant_or_a_declared_emergency(page, visit, tenant):
+    dialog, key = page.get_by_role("dialog"), page.get_by_role("textbox", name="Key", exact=True)
+    emergency = dialog.get_by_role("checkbox", name="This is an emergency")
+    tenant.add_destination("security", 200, event_types=["rhythm.key.issued"])
+    tenant.await_state(tenant.notify("security"), "sent")
+    visit(f"workspaces/{tenant.id}?tab=keys", "admin")
+
+    def ask_for_a_key():
+        press(page, "Issue key")
+        expect(emergency).to_be_hidden()
+        dialog.get_by_role("checkbox", name="Read deliveries").check()
+        press(dialog, "Issue")
+        expect(dialog).to_contain_text("This needs the workspace's grant")
+        expect(emergency).not_to_be_checked()
+
+    ask_for_a_key()
+    emergency.check()
+    press(dialog, "Issue in an emergency")
+    expect(dialog.get_by_label("Reason")).to_be_focused()
+    assert_accessible(page)
+    confirm(page, "Issue in an emergency", "They lost every key")
+    expect(key).to_be_visible()
+    press(dialog, "Done")
+    [told] = wait_until(lambda: tenant.received[1:], "the workspace is told")
+    assert (told["type"], told["data"]["reason"]) == ("rhythm.key.issued", "They lost every key")
+
+    ask_for_a_key()
+    grant = {"expires_in_seconds": 600, "reason": "Ticket 4411", "operator": dialog.locator(".subject").inner_text()}
+    tenant.call("POST", "access-grants", grant)
+    press(dialog, "Issue")
+    expect(key).to_be_visible()
+    assert [entry["reason"] for entry in tenant.audit("key.issued")] == [None, "emergency: They lost every key", None]

@@ -1,49 +1,15 @@
 // A workspace's API keys, for admins.
 
-/** @import { Key, NewKey, Scope } from "../api/types.js" */
+/** @import { Key } from "../api/types.js" */
 /** @import { Column } from "../ui/table.js" */
 import { call, inWorkspace } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { refresh } from "../lib/router.js";
-import { notify, openDialog, revealSecret } from "../ui/dialog.js";
-import { field, option, textInput } from "../ui/fields.js";
+import { notify, openDialog } from "../ui/dialog.js";
 import { ago, button, twoLines } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { pagedTable } from "../ui/table.js";
-
-/** @type {[scope: Scope, meaning: string][]} */
-const SCOPES = [
-  ["send", "Submit, cancel and resend."],
-  ["read", "Read deliveries and obligations, with their content."],
-  ["manage", "Manage destinations, dead letters, grants and keys, and read the audit trail."],
-  ["acknowledge", "Report on the obligations of one destination."],
-];
-
-/** @param {string} workspace */
-function issue(workspace) {
-  const choices = SCOPES.map(([scope, meaning]) => {
-    const box = h("input", { type: "checkbox" });
-    return { scope, box, element: option(box, [h("strong", {}, scope), meaning]) };
-  });
-  const destination = textInput("key-destination");
-  openDialog({
-    title: `Issue a key for ${workspace}`,
-    confirm: "Issue",
-    body: [
-      h("fieldset", {}, h("legend", {}, "Scopes"), choices.map(({ element }) => element)),
-      field("Destination", destination, "Only for the acknowledge scope."),
-    ],
-    async submit() {
-      const scopes = choices.filter(({ box }) => box.checked).map(({ scope }) => scope);
-      /** @type {NewKey} */
-      const body = { scopes, destination: destination.value.trim() || undefined };
-      /** @type {Key} */
-      const { key } = await call("POST", inWorkspace(workspace, "keys"), { body });
-      refresh();
-      if (key) revealSecret("Key", key, "It is stored only as a hash, and cannot be shown again.");
-    },
-  });
-}
+import { issueKey } from "./key-form.js";
 
 /**
  * @param {string} workspace
@@ -84,8 +50,12 @@ export function keys(workspace, signal) {
     h(
       "div",
       { class: "spread" },
-      h("p", { class: "muted" }, "The workspace sees every key, and who issued it."),
-      button("Issue key", () => issue(workspace), { kind: "primary" }),
+      h(
+        "p",
+        { class: "muted" },
+        "The workspace sees every key, and who issued it. Once it has records, a new key needs its grant.",
+      ),
+      button("Issue key", () => issueKey(workspace), { kind: "primary" }),
     ),
     pagedTable({
       label: "Keys",
