@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from support import Receiver, confirm, figure, ids, wait_until
+from support import Receiver, confirm, figure, ids, press, wait_until
 
 
 @pytest.mark.outage(obligations=1)
@@ -52,7 +52,7 @@ def test_an_obligation_is_settled_by_hand_and_a_late_fulfilment_resolved(page, v
     expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
     assert tenant.findings() == []
 
-    key = tenant.hq("POST", "keys", {"scopes": ["acknowledge"], "destination": "warehouse"})["key"]
+    key = tenant.call("POST", "keys", {"scopes": ["acknowledge"], "destination": "warehouse"})["key"]
     report = {"status": "fulfilled", "generation": 1}
     tenant.stack.call(key, "POST", f"/v1/obligations/{obligation['id']}/acknowledgements", report)
     visit(f"findings?workspace={tenant.id}")
@@ -106,6 +106,43 @@ def test_a_failure_can_be_settled_or_reauthorized_but_not_just_resolved(page, vi
         expect(page.get_by_role("button", name="Settle")).to_be_visible()
         expect(page.get_by_role("button", name="Re-authorize").last).to_be_visible()
         expect(page.get_by_role("button", name="Resolve")).to_have_count(0)
+
+
+def test_a_failure_is_left_unfulfilled_only_by_accepting_that_goods_stay_owed(page, visit, tenant):
+    dialog = page.get_by_role("dialog")
+    obligation = tenant.received_obligation("depot")
+    tenant.acknowledge(obligation, "rejected")
+    visit(f"workspaces/{tenant.id}/obligations/{obligation['id']}", "operator")
+
+    press(page, "Leave unfulfilled")
+    confirm(page, "Leave unfulfilled", "the shop takes it from here")
+    expect(dialog.get_by_label("the goods stay owed")).to_be_focused()
+    assert len(tenant.findings()) == 1
+    dialog.get_by_label("the goods stay owed").check()
+    press(dialog, "Leave unfulfilled")
+
+    expect(page.get_by_text("Open finding")).to_have_count(0)
+    expect(page.locator(".verdict").get_by_role("button")).to_have_text(["Settle", "Re-authorize"])
+    assert tenant.findings() == []
+    assert tenant.hq("GET", f"obligations/{obligation['id']}")["state"] == "failed"
+
+
+def test_reauthorizing_one_that_may_have_been_delivered_warns_and_needs_consent(page, visit, tenant):
+    dialog = page.get_by_role("dialog")
+    obligation = tenant.received_obligation("depot")
+    tenant.acknowledge(obligation, "rejected")
+    visit(f"workspaces/{tenant.id}/obligations/{obligation['id']}", "operator")
+
+    press(page, "Re-authorize")
+    expect(dialog).to_contain_text("Goods may already have moved")
+    confirm(page, "Re-authorize")
+    expect(dialog.get_by_label("Send it again anyway")).to_be_focused()
+    # Every attempt at this one had a clear answer.
+    expect(page.get_by_role("main")).not_to_contain_text("without a clear answer")
+    dialog.get_by_label("Send it again anyway").check()
+    press(dialog, "Re-authorize")
+
+    wait_until(lambda: len(tenant.received) == 2, "it arrives again")
 
 
 @pytest.mark.outage(obligations=1)

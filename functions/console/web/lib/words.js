@@ -37,9 +37,20 @@ export const FINDING_KINDS = {
   ],
   cancellation_undelivered: [
     "Cancellation undelivered",
-    "The application could not be told to stop, and may still fulfil it. Tell its owner.",
+    "The application has not been told to stop, and may still fulfil it. Tell its owner.",
   ],
 };
+
+/**
+ * Whether a finding of this kind is about an obligation that failed, whose goods are still owed.
+ *
+ * @param {string} kind
+ */
+export function isFailure(kind) {
+  return ["exhausted", "rejected", "abandoned"].includes(kind);
+}
+
+export const WHOLE_REFERENCES = "References match whole: “8812” does not find “order-8812”.";
 
 /**
  * Why a dead letter was not dismissed or restored.

@@ -12,7 +12,7 @@ import { href, navigate } from "../lib/router.js";
 import { actorLabel, counted } from "../lib/words.js";
 import { openDialog } from "../ui/dialog.js";
 import { erasedSoFar, erasureBadge, erasureReport, OUT_OF_REACH } from "../ui/erasure.js";
-import { field, option, select, textInput } from "../ui/fields.js";
+import { consent, field, select, textInput } from "../ui/fields.js";
 import { ago, button, callout, facts, page, twoLines } from "../ui/parts.js";
 import { empty, region } from "../ui/states.js";
 import { pagedTable } from "../ui/table.js";
@@ -47,7 +47,7 @@ function erase() {
       addressField,
       referenceField,
       facts([["What goes", GOES], ["What stays", STAYS], ["Out of reach", OUT_OF_REACH]]),
-      option(h("input", { type: "checkbox", required: true }), "I know that this cannot be undone"),
+      consent("I know that this cannot be undone"),
     ],
     async submit() {
       /** @type {NewErasure} */

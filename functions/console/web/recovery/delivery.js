@@ -10,7 +10,7 @@ import { IN_PORTAL } from "../lib/site.js";
 import { pause, SECOND } from "../lib/time.js";
 import { REFUSALS, sentenceCase } from "../lib/words.js";
 import { notify, openDialog } from "../ui/dialog.js";
-import { option, reasonField } from "../ui/fields.js";
+import { consent, reasonField } from "../ui/fields.js";
 import { button } from "../ui/parts.js";
 import { possiblyDeliveredWarning } from "../ui/record.js";
 import { senderActions } from "./sender.js";
@@ -57,14 +57,13 @@ async function showOutcome(delivery) {
 function retry(delivery) {
   const { workspace, id, generation, destination } = delivery;
   const reason = reasonField({ required: false });
-  const consent = h("input", { type: "checkbox", required: true });
   openDialog({
     title: "Retry this dead letter",
     confirm: "Retry",
     body: [
       h("p", { class: "muted" }, `It gets a fresh round of attempts to reach “${destination}”.`),
       delivery.possibly_delivered && possiblyDeliveredWarning("A retry may make it arrive twice."),
-      delivery.possibly_delivered && option(consent, "Send it again anyway"),
+      delivery.possibly_delivered && consent("Send it again anyway"),
       reason.element,
     ],
     async submit() {

@@ -7,8 +7,9 @@ import { mayOperate } from "../api/identity.js";
 import { fill, h, messageOf } from "../lib/dom.js";
 import { refresh } from "../lib/router.js";
 import { IN_PORTAL } from "../lib/site.js";
+import { isFailure } from "../lib/words.js";
 import { notify, openDialog } from "../ui/dialog.js";
-import { field, option, reasonField, select } from "../ui/fields.js";
+import { consent, field, option, reasonField, select } from "../ui/fields.js";
 import { button, callout } from "../ui/parts.js";
 
 /**
@@ -75,8 +76,7 @@ export function reauthorize(obligation) {
     "change",
     () => fill(effect, successor.value && handoverWarning(destination, successor.value)),
   );
-  const mayHaveIt = obligation.possibly_delivered ||
-    (obligation.received && obligation.failure?.cause !== "application_rejected");
+  const mayHaveIt = obligation.possibly_delivered;
   const { closed } = openDialog({
     title: "Re-authorize this obligation",
     confirm: "Re-authorize",
@@ -93,6 +93,7 @@ export function reauthorize(obligation) {
         "Goods may already have moved",
         "The application may have received it. Check there first; if it was fulfilled, settle it.",
       ),
+      mayHaveIt && consent("Send it again anyway"),
       reason.element,
       field("Send it to", successor),
       effect,
@@ -184,6 +185,38 @@ export function resolveFinding(workspace, findingId) {
 }
 
 /**
+ * Closes a failure's finding with the goods still owed, which is seldom what anyone wants.
+ *
+ * @param {Obligation} obligation
+ * @param {string} findingId
+ */
+function leaveUnfulfilled(obligation, findingId) {
+  const reason = reasonField();
+  openDialog({
+    title: "Leave this obligation unfulfilled",
+    confirm: "Leave unfulfilled",
+    danger: true,
+    body: [
+      h("p", { class: "muted" }, subject(obligation), "Its finding closes, and nothing is sent."),
+      callout(
+        "warn",
+        "warning",
+        "Nothing will remind anyone of it",
+        "It leaves the open findings. If the goods were sent or are no longer owed, settle it instead.",
+      ),
+      consent("I accept that the goods stay owed"),
+      reason.element,
+    ],
+    submit: () =>
+      decide(
+        inWorkspace(obligation.workspace, "findings", findingId, "resolve"),
+        /** @satisfies {Resolve} */ ({ reason: reason.value(), leave_unfulfilled: true }),
+        "Left unfulfilled.",
+      ),
+  });
+}
+
+/**
  * The buttons that this obligation's state and the signed-in role allow. Only HQ decides.
  *
  * @param {Obligation} obligation
@@ -191,13 +224,18 @@ export function resolveFinding(workspace, findingId) {
  */
 export function obligationActions(obligation, isSuspended) {
   if (IN_PORTAL || !mayOperate()) return [];
-  if (obligation.state === "failed") {
-    return [
-      button("Settle", () => settle(obligation)),
-      !isSuspended && !obligation.erased_at &&
-      button("Re-authorize", () => reauthorize(obligation), { kind: "primary" }),
-    ];
-  }
-  const finding = obligation.open_finding;
-  return finding ? [button("Resolve", () => resolveFinding(obligation.workspace, finding.id))] : [];
+  const { workspace, state, erased_at, open_finding: finding } = obligation;
+  const close = finding &&
+    (isFailure(finding.kind)
+      ? button("Leave unfulfilled", () => leaveUnfulfilled(obligation, finding.id), {
+        kind: "plain",
+      })
+      : button("Resolve", () => resolveFinding(workspace, finding.id)));
+  if (state !== "failed") return [close];
+  return [
+    close,
+    button("Settle", () => settle(obligation)),
+    !isSuspended && !erased_at &&
+    button("Re-authorize", () => reauthorize(obligation), { kind: "primary" }),
+  ];
 }

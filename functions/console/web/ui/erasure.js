@@ -25,8 +25,9 @@ const STATES = {
  * @param {Erasure} erasure
  * @returns {[headline: string, tone: Tone]}
  */
-function standing({ state, counts }) {
-  if (state === "done" && counts.open_obligations > 0) return ["Open obligations are left", "warn"];
+function standing({ kind, state, counts }) {
+  const leavesSome = kind !== "workspace" && counts.open_obligations > 0;
+  if (state === "done" && leavesSome) return ["Open obligations are left", "warn"];
   if (state === "done" && counts.erased === 0) return ["Nothing was found to erase", "plain"];
   return STATES[state] ?? [sentenceCase(state), "plain"];
 }
@@ -43,19 +44,31 @@ export function erasedSoFar({ kind, state, counts }) {
 }
 
 /**
+ * A workspace's erasure takes its open obligations with it. A reference's leaves them.
+ *
+ * @param {string} kind
+ * @param {number} count
+ */
+function aboutObligations(kind, count) {
+  return kind === "workspace"
+    ? `${counted(count, "open obligation was", "open obligations were")} abandoned. No ` +
+      "application was told."
+    : `${counted(count, "obligation is", "obligations are")} still open, and not erased. Erase ` +
+      "this reference again once each has ended and HQ has closed any finding.";
+}
+
+/**
  * What else the counts say, a sentence or two for each that is not zero.
  *
  * @param {Erasure} erasure
  */
-function remarks({ counts: { withdrawn, shared, open_obligations, unreadable } }) {
+function remarks({ kind, counts: { withdrawn, shared, open_obligations, unreadable } }) {
   const deliveries = (/** @type {number} */ count) => counted(count, "delivery", "deliveries");
   return [
     withdrawn > 0 && `${deliveries(withdrawn)} had not been sent, and now will not be.`,
     shared > 0 &&
     `${deliveries(shared)} shared content with other recipients, who keep that content.`,
-    open_obligations > 0 &&
-    `${counted(open_obligations, "obligation is", "obligations are")} still open, and not ` +
-      "erased. Erase this reference again once each has ended and HQ has closed any finding.",
+    open_obligations > 0 && aboutObligations(kind, open_obligations),
     unreadable > 0 &&
     `${counted(unreadable, "stored item")} could not be read, and may still hold what was to ` +
       "go. Erase again once HQ has repaired that.",
@@ -78,7 +91,13 @@ function summary(erasure, actions) {
       h("div", { class: "headline" }, h("h2", {}, headline), erasureBadge(erasure)),
       h("p", {}, `${erasedSoFar(erasure)}.`),
       remarks(erasure).map((remark) => h("p", {}, remark)),
-      isRunning && h("p", { class: "note" }, "It goes on if you close this page."),
+      isRunning &&
+        h(
+          "p",
+          { class: "note" },
+          erasure.kind === "workspace" && "It takes about a minute. ",
+          "It goes on if you close this page.",
+        ),
     ),
     h("div", { class: "actions" }, actions),
   );
@@ -89,7 +108,10 @@ function details({ kind, reference, actor, reason, created_at, ended_at }) {
   return facts([
     ["Address", kind === "address" && "Not kept, so it cannot be shown"],
     ["Reference", reference && h("bdi", {}, reference)],
-    ["Workspace", kind === "workspace" && "All of it, but for this report and its audit entry"],
+    [
+      "Workspace",
+      kind === "workspace" && "All of it, but for this report and staff's audit entries",
+    ],
     ["Asked by", actorLabel(actor)],
     ["Reason", reason && h("bdi", {}, reason)],
     ["Started", at(created_at)],

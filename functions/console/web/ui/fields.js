@@ -59,6 +59,15 @@ export function option(input, label) {
   return h("label", { class: "option" }, input, h("span", {}, label));
 }
 
+/**
+ * A checkbox that starts clear, and keeps its form from being sent until it is ticked.
+ *
+ * @param {Child} label
+ */
+export function consent(label) {
+  return option(h("input", { type: "checkbox", required: true }), label);
+}
+
 const AUDITED = `Goes in the audit trail, which ${IN_PORTAL ? "HQ" : "the workspace"} can read.`;
 
 export function reasonField({ required = true, hint = AUDITED } = {}) {

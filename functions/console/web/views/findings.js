@@ -9,7 +9,7 @@ import { isSuspended, obligationOf } from "../api/records.js";
 import { h, messageOf } from "../lib/dom.js";
 import { href, refresh } from "../lib/router.js";
 import { whoCanResume } from "../lib/verdict.js";
-import { causeLabel, FINDING_KINDS, findingLabel } from "../lib/words.js";
+import { causeLabel, FINDING_KINDS, findingLabel, isFailure } from "../lib/words.js";
 import { reauthorize, resolveFinding, settle } from "../recovery/obligation.js";
 import { bulkButton } from "../recovery/plan.js";
 import { selector } from "../recovery/selection.js";
@@ -34,8 +34,6 @@ import {
 import { empty } from "../ui/states.js";
 import { pagedTable } from "../ui/table.js";
 import { groupSection } from "./groups.js";
-
-const FAILURES = ["exhausted", "rejected", "abandoned"];
 
 /**
  * Opens a decision on the finding's obligation, unless the row is out of date.
@@ -68,7 +66,7 @@ async function decideOn(finding, decision, signal) {
  */
 function controls(finding, signal) {
   /** @type {[string, () => void][]} */
-  const choices = FAILURES.includes(finding.kind)
+  const choices = isFailure(finding.kind)
     ? [
       ["Settle", () => decideOn(finding, settle, signal)],
       ["Re-authorize", () => decideOn(finding, reauthorize, signal)],
@@ -82,7 +80,7 @@ function controls(finding, signal) {
 
 /** @param {Finding} finding */
 function pick({ kind, workspace, obligation_id: id, generation, reference }) {
-  return FAILURES.includes(kind) ? { workspace, id, generation, name: reference } : null;
+  return isFailure(kind) ? { workspace, id, generation, name: reference } : null;
 }
 
 /** @param {Finding} finding */
@@ -107,7 +105,7 @@ const COLUMNS = [
   },
   {
     title: "Kind",
-    cell: ({ kind }) => badge(findingLabel(kind), FAILURES.includes(kind) ? "bad" : "warn"),
+    cell: ({ kind }) => badge(findingLabel(kind), isFailure(kind) ? "bad" : "warn"),
   },
   {
     title: "Workspace",
@@ -129,7 +127,7 @@ const RESOLUTION = {
  * @param {string} subject
  */
 function groupControls(query, subject) {
-  const canFail = !query.kind || FAILURES.includes(query.kind);
+  const canFail = !query.kind || isFailure(query.kind);
   return canFail && bulkButton("reauthorize", query, { kind: "small", subject });
 }
 

@@ -20,13 +20,7 @@ import {
   twoLines,
   workspaceLink,
 } from "../ui/parts.js";
-import {
-  contentCard,
-  json,
-  possiblyDeliveredWarning,
-  timeline,
-  verdictCard,
-} from "../ui/record.js";
+import { contentCard, json, timeline, verdictCard } from "../ui/record.js";
 import { region } from "../ui/states.js";
 
 /** @param {Obligation} obligation */
@@ -78,7 +72,12 @@ export function obligationView({ params: { workspace = "", id = "" }, signal }) 
           FINDING_KINDS[finding.kind]?.[1],
         ),
         obligation.possibly_delivered && obligation.state === "failed" &&
-        possiblyDeliveredWarning("Check with the application before it is re-authorized."),
+        callout(
+          "warn",
+          "warning",
+          "Possibly delivered",
+          "The application received it, or may have. Check there before it is re-authorized.",
+        ),
         h(
           "div",
           { class: "columns" },
