@@ -40,12 +40,37 @@ def test_search_finds_ids_and_other_spellings(page, visit, tenant):
         (delivery["id"], delivery, "1 record."),
         (obligation["id"], obligation, "1 record."),
         ("order 8812", delivery, "1 record under a similar spelling"),
+        (f"{obligation['id']}_2", obligation, "1 record."),
         (delivery["notification_id"], delivery, "1 record."),
     ]:
         page.get_by_role("searchbox").fill(typed)
         page.get_by_role("searchbox").press("Enter")
         expect(page.get_by_text(summary)).to_be_visible()
         expect(page.get_by_role("link", name="Timeline")).to_have_attribute("href", re.compile(f"/{record['id']}$"))
+
+
+def test_a_search_for_part_of_a_reference_says_that_references_match_whole(page, visit, tenant):
+    tenant.add_destination("alerts", 200)
+    tenant.notify("alerts", reference="order-7731")
+
+    visit("search?q=7731", "viewer")
+    expect(page.get_by_role("main")).to_contain_text("References match whole")
+    visit(f"workspaces/{tenant.id}?reference=7731")
+    expect(page.get_by_role("main")).to_contain_text(re.compile("Nothing matches.*References match whole"))
+
+
+def test_a_delivery_that_its_channel_cut_says_so(page, visit, tenant):
+    tenant.add_destination("chat", 200, channel="discord")
+    whole, cut = tenant.notify("chat"), tenant.notify("chat", text="word " * 1500)
+    for delivery in (whole, cut):
+        tenant.await_state(delivery, "sent")
+
+    visit(f"workspaces/{tenant.id}", "viewer")
+    expect(page.get_by_role("row", name=cut["id"])).to_contain_text("Cut short")
+    expect(page.get_by_role("row", name=whole["id"])).not_to_contain_text("Cut short")
+    visit(address(cut))
+    expect(page.locator(".verdict")).to_contain_text("was cut off")
+    expect(page.locator(".timeline")).to_contain_text("Cut short")
 
 
 def test_a_failing_queued_delivery_shows_its_cause_and_next_attempt_and_no_retry(page, visit, tenant):

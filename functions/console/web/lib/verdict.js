@@ -98,11 +98,16 @@ export function deliveryVerdict(delivery, isSuspended) {
   const { failure, destination, bounce } = delivery;
   if (delivery.state === "sent") {
     const at = delivery.attempts.findLast((attempt) => attempt.outcome === "delivered")?.at;
-    const detail = `The destination “${destination}” accepted it${at ? ` on ${exactly(at)}` : ""}.`;
+    const cut = delivery.truncated
+      ? " The end of its text or title was cut off, since its channel takes no more."
+      : "";
+    const when = at ? ` on ${exactly(at)}` : "";
+    const detail = `The destination “${destination}” accepted it${when}.${cut}`;
     if (!bounce) return { headline: "Delivered", detail };
     const { label, headline, meaning } = bounceWords(bounce.kind);
     const report = `A ${label.toLowerCase()} was reported on ${exactly(bounce.at)}.`;
-    return { headline, detail: `${detail} ${report} ${meaning}`.trim() };
+    const resent = delivery.resent_as && "It has been resent.";
+    return { headline, detail: [detail, report, meaning, resent].filter(Boolean).join(" ") };
   }
   if (!failure) return underway(delivery);
   if (failure.reason === "withdrawn") {

@@ -82,6 +82,7 @@ export function statusBadges(record) {
     badge(...status(record)),
     doubtful && badge("Possibly delivered", "warn"),
     bounce && badge(bounce.label, bounce.tone),
+    "truncated" in record && record.truncated && badge("Cut short", "warn"),
     record.erased_at && badge("Erased", "plain"),
   );
 }

@@ -7,7 +7,7 @@
 /** @import { Column } from "../ui/table.js" */
 import { inWorkspace } from "../api/client.js";
 import { presentCause } from "../lib/verdict.js";
-import { causeLabel, sentenceCase } from "../lib/words.js";
+import { causeLabel, sentenceCase, WHOLE_REFERENCES } from "../lib/words.js";
 import { apiQuery, filterBar, isFiltered } from "../ui/filters.js";
 import { ago, recordLink, stateCell, twoLines } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
@@ -62,6 +62,7 @@ export function history(workspace, collection, visit) {
     { title: "Cause", cell: causeCell },
     { title: "Created", cell: ({ created_at }) => ago(created_at) },
   ];
+  const hint = visit.query.reference ? WHOLE_REFERENCES : "";
   return [
     filterBar(filters, visit),
     pagedTable({
@@ -71,7 +72,7 @@ export function history(workspace, collection, visit) {
       signal: visit.signal,
       columns,
       whenEmpty: isFiltered(filters, visit.query)
-        ? empty("search", "Nothing matches", `No ${collection} fit these filters.`)
+        ? empty("search", "Nothing matches", `No ${collection} fit these filters. ${hint}`.trim())
         : empty("inbox", `No ${collection}`, "What this workspace submits appears here."),
     }),
   ];

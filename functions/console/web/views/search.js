@@ -8,7 +8,7 @@ import { isSuspended } from "../api/records.js";
 import { h } from "../lib/dom.js";
 import { href, navigate } from "../lib/router.js";
 import { deliveryVerdict, obligationVerdict } from "../lib/verdict.js";
-import { channelLabel, counted } from "../lib/words.js";
+import { channelLabel, counted, WHOLE_REFERENCES } from "../lib/words.js";
 import { deliveryActions } from "../recovery/delivery.js";
 import { obligationActions } from "../recovery/obligation.js";
 import { textInput } from "../ui/fields.js";
@@ -103,16 +103,18 @@ async function results(q, signal) {
   const { hits, unreadable, complete } = await find(q, signal);
   if (hits.length + unreadable.length === 0) {
     const advice = complete
-      ? "No record has this id, this reference or a likely spelling of it, or it settled so long " +
-        "ago that it is no longer kept."
+      ? `No stored record has this id, this reference or a likely spelling of it. ${WHOLE_REFERENCES} ` +
+        "A record that settled long ago may no longer be kept."
       : "The search ended before it had been through every workspace. Look in the workspace's history.";
     return h("div", { class: "card" }, empty("search", "Nothing found", advice));
   }
   const records = hits.map(recordOf);
   const suspended = await suspendedAmong(records, signal);
+  // An id may have its workspace before it, or a dispatch's number after it as a webhook-id does.
+  const holds = (/** @type {string} */ id) => q.toLowerCase().includes(id.toLowerCase());
   const isExact = records.some((record) =>
-    record.reference === q || q.toLowerCase().endsWith(record.id.toLowerCase()) ||
-    ("notification_id" in record && q.toLowerCase().endsWith(record.notification_id.toLowerCase()))
+    record.reference === q || holds(record.id) ||
+    ("notification_id" in record && holds(record.notification_id))
   );
   const summary = [
     counted(hits.length, "record"),
@@ -147,7 +149,7 @@ export function search({ query, signal }) {
   }
 
   const invitation = "Type the reference from the ticket, such as an order number, or the id of " +
-    "a delivery, a notification or an obligation. Press / on any page to come here.";
+    "a delivery, a notification or an obligation, or a webhook-id. Press / on any page to come here.";
   return page(
     { title: "Search", lead: "Deliveries and obligations by reference or id, in every workspace." },
     h(
