@@ -6,7 +6,7 @@ from urllib.error import HTTPError
 
 import pytest
 from playwright.sync_api import expect
-from support import MARKUP, confirm, go, open_portal, press, sign_in
+from support import MARKUP, assert_accessible, confirm, go, open_portal, press, sign_in
 
 BOUNCE = Path(__file__).parents[2] / "events/record-bounces.json"
 JO = "jo@example.org"
@@ -17,9 +17,11 @@ def mail(tenant, *addresses, **fields):
     return tenant.call("POST", "notifications", {"to": to, "text": "Thank you, Jo.", **fields})["deliveries"][0]
 
 
-def bounce(tenant, delivery):
+def bounce(tenant, delivery, is_soft=False):
     tenant.await_state(delivery, "sent")
     event = BOUNCE.read_text().replace("support@example.com", JO).replace("dlv_events_01", delivery["id"])
+    if is_soft:
+        event = event.replace("Permanent", "Transient").replace("5.1.1", "4.2.2")
     answer = tenant.stack.invoke("RecordBouncesFunction", json.loads(event.replace("acme", tenant.id)))
     assert answer == {"batchItemFailures": []}
 
@@ -76,6 +78,51 @@ def test_a_mail_shows_its_bounce_and_its_html_only_as_text(page, stack, tenant):
     page.get_by_role("link", name="Bounces").click()
     expect(page.get_by_role("row", name=tenant.id).locator(".number")).to_have_text(["2", "0", "0"])
     assert [url for url in requested if "planted" in url or url.endswith("/x")] == []
+
+
+def test_a_bounced_mail_is_resent_from_its_page(page, tenant):
+    dialog, verdict = page.get_by_role("dialog"), page.locator(".verdict")
+    tenant.call("PUT", "destinations/mail", {"channel": "email", "from": "shop@example.com"})
+    soft, hard = mail(tenant, JO), mail(tenant, JO)
+    tenant.await_state(hard, "sent")
+    bounce(tenant, soft, is_soft=True)
+    open_portal(page, tenant.portal_link(), f"deliveries/{soft['id']}")
+
+    expect(verdict).to_contain_text("SES gave up")
+    press(page, "Resend")
+    press(dialog, "Resend")
+    expect(page.get_by_text("Resent from")).to_be_visible()
+    tenant.await_state({"id": page.url.rpartition("/")[2]}, "sent")
+    go(page, f"deliveries/{soft['id']}")
+    expect(verdict).to_contain_text("It has been resent.")
+
+    bounce(tenant, hard)
+    go(page, f"deliveries/{hard['id']}")
+    press(page, "Resend")
+    expect(dialog).to_contain_text("until the suppression is lifted")
+
+
+def test_mail_from_a_sender_that_rests_on_nothing_is_listed_only_when_there_is_some(page, visit, stack, tenant):
+    def bind(*senders):
+        stack.hq("PUT", f"workspaces/{tenant.id}", {"name": "Shop", "senders": senders, "reason": "Their domain"})
+
+    unbound = page.get_by_role("table", name="Unbound senders")
+    bind("released.example")
+    tenant.call("PUT", "destinations/mail", {"channel": "email", "from": "shop@released.example"})
+    bind()
+    visit(f"workspaces/{tenant.id}", "admin")
+    expect(page.locator(".verdict")).to_contain_text("only the stack's shared senders")
+
+    visit("bounces")
+    expect(unbound.get_by_role("row", name=tenant.id)).to_contain_text("shop@released.example")
+    assert_accessible(page)
+
+    bind("released.example")
+    with page.expect_response("**/v1/hq/unbound-senders*") as answer:
+        press(page, "Refresh")
+    answer.value.finished()
+    expect(page.locator(".spinner")).to_have_count(0)
+    expect(page.get_by_text("Unbound senders")).to_have_count(0)
 
 
 def test_a_workspace_erases_an_address_and_a_reference_and_hq_cannot(page, tenant):
@@ -147,7 +194,7 @@ def test_an_admin_binds_senders_and_erases_a_suspended_workspace_by_typing_its_n
     with pytest.raises(HTTPError, match="401"):
         tenant.call("GET", "me")
 
-    # The real end is over half a minute away, so the API's answers from then on are staged.
+    # The real end is a minute away, so the API's answers from then on are staged.
     done = tenant.hq("GET", "erasure") | {"state": "done"}
     done["counts"]["erased"] = 7
     page.route(f"**/v1/hq/{workspace}", lambda route: route.fulfill(status=404, json={"code": "not_found"}))
@@ -156,3 +203,32 @@ def test_an_admin_binds_senders_and_erases_a_suspended_workspace_by_typing_its_n
     page.reload()
     expect(report).to_contain_text("7 stored items erased.")
     expect(page.get_by_text("The contract ended")).to_be_visible()
+
+
+def test_a_workspace_with_open_obligations_is_erased_only_once_the_admin_abandons_them(page, visit, stack, tenant):
+    dialog, report = page.get_by_role("dialog"), page.get_by_role("region", name="Erasure")
+    workspace, abandon = f"workspaces/{tenant.id}", dialog.get_by_label("Abandon 2 open obligations")
+    for destination in ("warehouse", "depot"):
+        tenant.received_obligation(destination)
+    stack.hq("PUT", workspace, {"name": "Leaving", "status": "suspended"})
+    visit(workspace, "admin")
+
+    press(page, "Erase")
+    dialog.get_by_label("to confirm").fill(tenant.id)
+    confirm(page, "Erase", "The contract ended")
+    expect(abandon).not_to_be_checked()
+    expect(dialog).to_contain_text("staff's own audit entries, without their reasons")
+    assert_accessible(page)
+    press(dialog, "Erase")
+    expect(abandon).to_be_focused()
+    assert not stack.hq("GET", workspace)["erasing"]
+    abandon.check()
+    press(dialog, "Erase")
+    expect(report).to_contain_text("2 open obligations were abandoned")
+
+    # The real end is a minute away, so the API's answer then is staged.
+    done = tenant.hq("GET", "erasure") | {"state": "done"}
+    done["counts"]["erased"] = 7
+    page.route(f"**/v1/hq/{workspace}/erasure", lambda route: route.fulfill(json=done))
+    expect(report.get_by_role("heading")).to_have_text("Erased")
+    expect(report).not_to_contain_text("still open")

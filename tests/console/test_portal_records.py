@@ -1,5 +1,7 @@
 """A workspace's history, recoveries, obligations and grants, as it sees them in its portal."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 from support import LOOKS, MARKUP, assert_accessible, confirm, figure, go, ids, open_portal, press, sign_in
@@ -32,9 +34,9 @@ def test_history_leads_to_an_events_attempts_and_it_can_be_resent_or_withdrawn(p
     assert page.evaluate("window.injected") is None
 
     press(page, "Resend")
+    expect(dialog).to_contain_text("the same webhook-id")
     press(dialog, "Resend")
     expect(page.get_by_text("Resent from")).to_be_visible()
-    copy = {"id": page.url.rpartition("/")[2]}
 
     go(page, f"deliveries/{held['id']}")
     expect(page.get_by_role("heading", name="Destination is paused")).to_be_visible()
@@ -42,7 +44,7 @@ def test_history_leads_to_an_events_attempts_and_it_can_be_resent_or_withdrawn(p
     confirm(page, "Withdraw", "sent by post")
     expect(page.locator(".verdict")).to_contain_text("It was withdrawn")
     expect(verdict_buttons(page)).to_have_count(0)
-    tenant.assert_received_once([copy])
+    tenant.assert_received_once([refused])
     assert tenant.received[0]["type"] == "order.paid"
 
     visit(f"workspaces/{tenant.id}", "operator")
@@ -78,7 +80,8 @@ def test_a_workspace_recovers_its_dead_letters_and_hq_can_see_that(page, visit, 
 
 def test_rejected_deliveries_are_resent_together(page, tenant):
     tenant.add_destination("alerts", 410)
-    for delivery in [tenant.notify("alerts") for _ in range(2)]:
+    rejected = [tenant.notify("alerts") for _ in range(2)]
+    for delivery in rejected:
         tenant.await_state(delivery, "failed")
     tenant.add_destination("alerts", 200)
     open_portal(page, tenant.portal_link(), "deliveries?reason=rejected")
@@ -88,9 +91,43 @@ def test_rejected_deliveries_are_resent_together(page, tenant):
 
     expect(figure(page, "Delivered")).to_have_text("2")
     copies = page.get_by_role("table", name="Records").locator("td[data-title='Resent as']")
-    for copy in ids(tenant.received):
+    for delivery in rejected:
+        copy = tenant.call("GET", f"deliveries/{delivery['id']}")["resent_as"]
         expect(copies.filter(has_text=copy)).to_have_count(1)
-    assert len(tenant.received) == 2
+    assert ids(tenant.received) == ids(rejected)
+
+
+def test_expired_deliveries_are_resent_only_when_they_are_chosen(page, tenant):
+    dialog = page.get_by_role("dialog")
+    tenant.add_destination("alerts", 503)
+    expired = tenant.notify("alerts", send_by=(datetime.now(UTC) + timedelta(seconds=1)).isoformat())
+    tenant.await_state(expired, "failed")
+    tenant.add_destination("alerts", 200)
+    open_portal(page, tenant.portal_link(), "deliveries")
+
+    press(page, "Resend rejected")
+    expect(dialog.get_by_role("button", name="Resend 0 deliveries")).to_be_disabled()
+    press(dialog, "Cancel")
+    press(page, "Resend expired")
+    expect(dialog).to_contain_text("These were too late")
+    confirm(page, "Resend 1 delivery")
+
+    tenant.assert_received_once([expired])
+
+
+def test_the_loser_of_a_resend_race_is_led_to_the_copy(page, tenant):
+    tenant.add_destination("alerts", 410)
+    delivery = tenant.notify("alerts")
+    tenant.await_state(delivery, "failed")
+    tenant.call("POST", "destinations/alerts/pause", {})
+    open_portal(page, tenant.portal_link(), f"deliveries/{delivery['id']}")
+    press(page, "Resend")
+
+    copy = tenant.call("POST", f"deliveries/{delivery['id']}/resend")
+    press(page.get_by_role("dialog"), "Resend")
+
+    expect(page.get_by_text("Nothing was sent")).to_contain_text("is on its way")
+    expect(page.get_by_role("link", name=copy["id"])).to_be_visible()
 
 
 def test_an_obligations_result_reaches_hq_only_under_the_workspaces_grant(page, new_page, stack, tenant):
@@ -107,6 +144,9 @@ def test_an_obligations_result_reaches_hq_only_under_the_workspaces_grant(page, 
 
     page.get_by_role("link", name="HQ access").click()
     press(page, "Grant access")
+    expect(page.get_by_role("dialog")).to_contain_text("issue keys, and change where your messages go")
+    subject = staff.locator(".callout .subject").inner_text()
+    page.get_by_label("Only this subject").fill(subject)
     confirm(page, "Grant", "Ticket 4411")
     expect(page.get_by_role("table", name="Grants")).to_contain_text("Ticket 4411")
     press(staff, "Refresh")

@@ -13,8 +13,8 @@ const KINDS = {
   soft: {
     label: "Soft bounce",
     tone: "warn",
-    headline: "Sent, but it may not have arrived",
-    meaning: "The mailbox may be full, or have sent an automatic reply. Later mail still goes.",
+    headline: "Sent, but it did not arrive",
+    meaning: "SES gave up on this mail, as when a mailbox stays full. Later mail still goes.",
   },
   hard: {
     label: "Hard bounce",

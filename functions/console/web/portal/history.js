@@ -8,15 +8,17 @@ import { page } from "../ui/parts.js";
 import { history } from "../views/history.js";
 
 /**
- * Offered unless the filters rule out all that can be resent.
+ * A button for each kind that the filters leave. The expired have their own, so that nobody sends
+ * stale messages along with the rejected.
  *
  * @param {Query} query
  */
-function resendButton({ state, reason, reference, destination, since, until }) {
+function resendButtons({ state, reason: chosen, reference, destination, since, until }) {
   if (state && state !== "failed") return null;
-  if (reason && reason !== "rejected" && reason !== "expired") return null;
-  const label = `Resend ${reason || "rejected or expired"}`;
-  return bulkButton("resend", { reason, reference, destination, since, until }, { label });
+  return ["rejected", "expired"].filter((reason) => !chosen || reason === chosen).map((reason) => {
+    const filter = { reason, reference, destination, since, until };
+    return bulkButton("resend", filter, { label: `Resend ${reason}` });
+  });
 }
 
 /** @param {Visit} visit */
@@ -25,7 +27,7 @@ export function deliveries(visit) {
     {
       title: "History",
       lead: "Every delivery of a notification or an event, newest first.",
-      actions: mayOperate() && resendButton(visit.query),
+      actions: mayOperate() && resendButtons(visit.query),
     },
     history(visit.params.workspace ?? "", "deliveries", visit),
   );

@@ -34,12 +34,18 @@ const AGES = [
 const UNFINISHED_SHOWN = 3;
 const EVERYTHING = IN_PORTAL ? "The whole workspace" : "Every workspace";
 
+/** @type {[title: string, detail: string]} */
+const TOO_LATE = [
+  "These were too late",
+  "Their sender said that they were of no use after a certain time. The copies have no such limit.",
+];
+
 const EXPLANATIONS = {
   retry: "A trial of a few goes first. If nearly all of those fail, the recovery halts.",
   dismiss: "They are not sent, and can be restored until their retention ends.",
   restore: "They become open dead letters again. Nothing is sent.",
-  resend: "Each rejected or expired delivery that has not been resent is copied into a new one, " +
-    "with a new id. A trial of a few goes first.",
+  resend: "Each that has not been resent is copied into a new delivery, which keeps its " +
+    "webhook-id. A trial of a few goes first.",
   reauthorize: "Each application is asked again to fulfil its obligations. A trial of a few goes " +
     "first. If nearly all of those fail, the recovery halts.",
 };
@@ -183,6 +189,7 @@ export function planRecovery(action, scope) {
     confirm: verb,
     body: [
       h("p", { class: "muted" }, h("strong", {}, `${scope.description}. `), EXPLANATIONS[action]),
+      scope.filter.reason === "expired" && callout("warn", "warning", ...TOO_LATE),
       unfinished,
       reason.element,
       (hasAge || sends(action)) && h(
@@ -260,7 +267,7 @@ export function bulkButton(action, query, { kind, subject, label }) {
     }
   }
   const { verb } = actionWords(action);
-  const id = encodeURI(`${action}-${subject ?? "all"}`);
+  const id = encodeURI(`${action}-${subject ?? label ?? "all"}`);
   if (subject) return button(verb, plan, { kind, id, name: `${verb} group ${subject}` });
   const all = `${verb} all${isFiltered(filters, query) ? " matching" : ""}`;
   return button(label ?? all, plan, { kind, id });

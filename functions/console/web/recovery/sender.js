@@ -7,7 +7,7 @@ import { h } from "../lib/dom.js";
 import { href, navigate, refresh } from "../lib/router.js";
 import { notify, openDialog } from "../ui/dialog.js";
 import { reasonField } from "../ui/fields.js";
-import { button } from "../ui/parts.js";
+import { button, callout } from "../ui/parts.js";
 import { possiblyDeliveredWarning } from "../ui/record.js";
 
 /** @param {Delivery} delivery */
@@ -36,7 +36,7 @@ function withdraw({ workspace, id }) {
 }
 
 /** @param {Delivery} delivery */
-function resend({ workspace, id, destination, possibly_delivered }) {
+function resend({ workspace, id, destination, channel, bounce, possibly_delivered }) {
   // Confirming again after a lost answer must not make a second copy.
   const idempotencyKey = crypto.randomUUID();
   openDialog({
@@ -46,16 +46,30 @@ function resend({ workspace, id, destination, possibly_delivered }) {
       h(
         "p",
         { class: "muted" },
-        `A copy with a new id goes to “${destination}”, as it is set now.`,
+        `A copy goes to “${destination}”, as it is set now.`,
+        channel === "webhook" && " It has the same webhook-id, so the receiver can drop a repeat.",
+      ),
+      bounce?.kind === "hard" &&
+      callout(
+        "warn",
+        "warning",
+        "Its address was suppressed",
+        "A copy is rejected until the suppression is lifted, under Suppressions.",
       ),
       possibly_delivered && possiblyDeliveredWarning("A copy may make it arrive twice."),
     ],
     async submit() {
       const path = inWorkspace(workspace, "deliveries", id, "resend");
-      /** @type {Delivery} */
-      const copy = await call("POST", path, { idempotencyKey });
-      notify("good", "Resent. This is the new delivery.");
-      navigate(href(inWorkspace(workspace, "deliveries", copy.id)));
+      try {
+        /** @type {Delivery} */
+        const copy = await call("POST", path, { idempotencyKey });
+        notify("good", "Resent. This is the new delivery.");
+        navigate(href(inWorkspace(workspace, "deliveries", copy.id)));
+      } catch (error) {
+        if (!(error instanceof ApiError && error.code === "not_resendable")) throw error;
+        notify("warn", `Nothing was sent: ${error.message}`);
+        refresh();
+      }
     },
   });
 }
@@ -65,14 +79,15 @@ function resend({ workspace, id, destination, possibly_delivered }) {
  * @param {boolean} isSuspended its workspace
  */
 export function senderActions(delivery, isSuspended) {
-  const { state, failure, cancels, resent_as, erased_at } = delivery;
+  const { state, failure, bounce, cancels, resent_as, erased_at } = delivery;
+  if (!hasScope("send") && !hasScope("manage")) return [];
   if (resent_as || failure?.reason === "withdrawn") return [];
   const canWithdraw = !cancels && (state === "queued" || state === "failed");
-  const canResend = !isSuspended && !erased_at &&
-    ["rejected", "expired"].includes(failure?.reason ?? "");
+  const hasMissed = ["rejected", "expired"].includes(failure?.reason ?? "") ||
+    ["soft", "hard"].includes(bounce?.kind ?? "");
   return [
-    canWithdraw && (hasScope("send") || hasScope("manage")) &&
-    button("Withdraw", () => withdraw(delivery)),
-    canResend && hasScope("send") && button("Resend", () => resend(delivery), { kind: "primary" }),
+    canWithdraw && button("Withdraw", () => withdraw(delivery)),
+    hasMissed && !isSuspended && !erased_at &&
+    button("Resend", () => resend(delivery), { kind: "primary" }),
   ];
 }

@@ -11,6 +11,7 @@ import { apiQuery, filterBar, isFiltered } from "../ui/filters.js";
 import { ago, figure, page, workspaceLink } from "../ui/parts.js";
 import { empty, region, stillCounting } from "../ui/states.js";
 import { table } from "../ui/table.js";
+import { unboundSenders } from "./unbound-senders.js";
 
 /** @typedef {{ workspace: string, counts: Record<string, number>, lastAt: number }} Row */
 
@@ -102,5 +103,6 @@ export function bounces(visit) {
       const nothing = `No mail ${when} has bounced or drawn a complaint.`;
       return h("div", { class: "card" }, empty("bounce", "No bounces", nothing));
     }),
+    unboundSenders(signal),
   );
 }
