@@ -39,14 +39,15 @@ const RECORDS_2: &str = concat!(
     include_str!("2-lanes.jsonl"),
     include_str!("2-recoveries.jsonl"),
     include_str!("2-self-service.jsonl"),
-        include_str!("2-mail-and-erasure.jsonl"),
+    include_str!("2-mail-and-erasure.jsonl"),
     include_str!("2-safe-defaults.jsonl")
 );
 const RECORDS_3: &str = include_str!("3-records.jsonl");
 const NUDGES_2: &str =
     concat!(include_str!("2-nudges.jsonl"), include_str!("2-erasure-nudges.jsonl"));
 const WORK_2: &str = include_str!("2-work.jsonl");
-const WAKES_2: &str = concat!(include_str!("2-wakes.jsonl"), include_str!("2-wakes-with-rows.jsonl"));
+const WAKES_2: &str =
+    concat!(include_str!("2-wakes.jsonl"), include_str!("2-wakes-with-rows.jsonl"));
 const RELEASED_2: &str = include_str!("2-released-messages.jsonl");
 const MESSAGES_2: &str = include_str!("2-messages.jsonl");
 const WORK_3: &str = include_str!("3-work.jsonl");
@@ -67,7 +68,9 @@ fn in_format(format: u32, mut attributes: Attributes) -> Attributes {
 #[test]
 fn every_kind_of_item_in_each_of_its_formats_opens_whole() {
     let records_1 = [RECORDS_1, ADDED_TO_1].concat();
-    for (format, lines) in [(Format::ONE, &*records_1), (Format::TWO, RECORDS_2), (Format::THREE, RECORDS_3)] {
+    for (format, lines) in
+        [(Format::ONE, &*records_1), (Format::TWO, RECORDS_2), (Format::THREE, RECORDS_3)]
+    {
         let mut families = BTreeSet::new();
         for attributes in samples(lines) {
             let key = Key::decode(&attributes).unwrap();
@@ -132,8 +135,12 @@ fn the_content_of_every_sample_opens_wherever_it_is() {
 
 #[test]
 fn work_rows_and_queue_messages_of_each_format_open_whole() {
-        let both = [Kind::Delivery, Kind::Obligation];
-    for (format, rows, messages, expected) in [(1, WORK_1, MESSAGES_1, &both[..]), (2, WORK_2, MESSAGES_2, &both), (3, WORK_3, MESSAGES_3, &[Kind::Delivery])] {
+    let both = [Kind::Delivery, Kind::Obligation];
+    for (format, rows, messages, expected) in [
+        (1, WORK_1, MESSAGES_1, &both[..]),
+        (2, WORK_2, MESSAGES_2, &both),
+        (3, WORK_3, MESSAGES_3, &[Kind::Delivery]),
+    ] {
         let mut kinds = Vec::new();
         for (attributes, message) in samples(rows).zip(messages.lines()) {
             let row = WorkRow::decode(attributes.clone()).unwrap();

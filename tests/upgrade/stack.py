@@ -26,8 +26,10 @@ PARAMETERS = {
     "ConsumerTimeoutSeconds": "20",
     "VisibilityTimeoutSeconds": "25",
 }
+# The released template lacks these, and shares every sender.
+ADDED_PARAMETERS = {"SharedSenders": "example.com"}
 # A released consumer spends the receives of a message that it cannot read. Eight must outlast a mix.
-MIX_PARAMETERS = PARAMETERS | {"BackoffBaseSeconds": "5"}
+MIX_PARAMETERS = PARAMETERS | ADDED_PARAMETERS | {"BackoffBaseSeconds": "5"}
 
 
 class Stack:
@@ -55,7 +57,7 @@ class Stack:
         held(f"The released template is deployed, with its {len(self._released_code)} functions.")
 
     def deploy_current(self) -> None:
-        self._update(self._current, PARAMETERS, switched=self._released_code)
+        self._update(self._current, PARAMETERS | ADDED_PARAMETERS, switched=self._released_code)
         held(f"This build's template is deployed, with its {len(deploy.functions(self._current))} functions.")
 
     def deploy_mix(self, switched: Collection[str]) -> None:

@@ -22,6 +22,8 @@ const HIDDEN: &str = "[secret]";
 const BYTES_KEPT: usize = 4096;
 /// As in a URL, inside JSON, inside an HTML page.
 const LAYERS_OF_ESCAPES: usize = 3;
+/// What starts an escape in a URL, in JSON and in HTML.
+const ESCAPE_MARKS: [u8; 3] = [b'%', b'\\', b'&'];
 
 /// A run this long is hidden even without the rest of its secret. Words such as "Bearer" are shorter.
 const TELLING_RUN: usize = 12;
@@ -38,20 +40,21 @@ pub fn redacted(reply: &str, secrets: &Opened) -> String {
         return reply.to_owned();
     }
 
-    // A secret may itself hold what looks like an escape, which is then undone with the real ones.
+    // A secret in a URL is stored with its escapes, and may be quoted without them.
     let spellings: Vec<_> = pieces(secrets).iter().flat_map(|piece| layers(piece)).collect();
-    let runs: HashSet<&[u8]> = spellings
-        .iter()
-        .filter(|it| it.bytes.len() >= SHORTEST_VALUE)
-        .flat_map(|it| it.bytes.windows(TELLING_RUN.min(it.bytes.len())))
-        .collect();
+    let runs: HashSet<&[u8]> =
+        spellings.iter().flat_map(|it| it.bytes.windows(TELLING_RUN.min(it.bytes.len()))).collect();
     let lengths: BTreeSet<_> = runs.iter().map(|run| run.len()).collect();
 
     let mut is_secret = vec![false; reply.len()];
     for Layer { bytes, origins } in layers(reply) {
         for &length in &lengths {
             for (at, _) in bytes.windows(length).enumerate().filter(|(_, run)| runs.contains(run)) {
-                is_secret[origins[at]..origins[at + length]].fill(true);
+                // The digits of an escape just before it may be the secret's own first characters.
+                let before = origins[at.saturating_sub(1)];
+                let is_after_escape = origins[at] - before > 1 && reply.as_bytes()[before] == b'%';
+                let start = if is_after_escape { before } else { origins[at] };
+                is_secret[start..origins[at + length]].fill(true);
             }
         }
     }
@@ -97,7 +100,7 @@ fn pieces(secrets: &Opened) -> Vec<String> {
     let parts: Vec<_> = parts.filter(|it| it.len() >= SHORTEST_PIECE).map(str::to_owned).collect();
     // After a stray `%`, a value's first two characters can be read as an escape.
     let tails: Vec<_> = values.iter().filter_map(|it| it.get(2..)).map(str::to_owned).collect();
-    [values, parts, tails].concat()
+    [values, parts, tails].concat().into_iter().filter(|it| it.len() >= SHORTEST_VALUE).collect()
 }
 
 /// A text with some layers of its escapes undone.
@@ -108,11 +111,22 @@ struct Layer {
     origins: Vec<usize>,
 }
 
-/// The text as it is, and then with each further layer undone.
+/// The text as it is, and with each order of encoders undone. Undoing all kinds at once would also
+/// undo what only looks like an escape, such as a secret's own backslash.
 fn layers(text: &str) -> Vec<Layer> {
-    let itself = Layer { bytes: text.into(), origins: (0..=text.len()).collect() };
-    let mut layers: Vec<_> =
-        std::iter::successors(Some(itself), Layer::unescaped).take(1 + LAYERS_OF_ESCAPES).collect();
+    let mut layers = vec![Layer { bytes: text.into(), origins: (0..=text.len()).collect() }];
+    let mut newest = 0..1;
+    for _ in 0..LAYERS_OF_ESCAPES {
+        for outer in newest.clone() {
+            for mark in ESCAPE_MARKS {
+                let inner = layers[outer].unescaped(mark);
+                if layers.iter().all(|known| known.bytes != inner.bytes) {
+                    layers.push(inner);
+                }
+            }
+        }
+        newest = newest.end..layers.len();
+    }
     for byte in layers.iter_mut().flat_map(|layer| &mut layer.bytes) {
         *byte = if *byte == b'+' { b' ' } else { byte.to_ascii_lowercase() };
     }
@@ -120,11 +134,11 @@ fn layers(text: &str) -> Vec<Layer> {
 }
 
 impl Layer {
-    /// `None` if it has no escapes.
-    fn unescaped(&self) -> Option<Layer> {
+    /// With the escapes that start with `mark` undone.
+    fn unescaped(&self, mark: u8) -> Layer {
         let (mut bytes, mut origins, mut at) = (Vec::new(), Vec::new(), 0);
         while at < self.bytes.len() {
-            let escape = escape_at(&self.bytes[at..]);
+            let escape = (self.bytes[at] == mark).then(|| escape_at(&self.bytes[at..])).flatten();
             let (length, meant) = escape
                 .as_ref()
                 .map_or((1, &self.bytes[at..=at]), |(length, meant)| (*length, meant));
@@ -133,7 +147,7 @@ impl Layer {
             at += length;
         }
         origins.push(self.origins[at]);
-        (bytes != self.bytes).then_some(Layer { bytes, origins })
+        Layer { bytes, origins }
     }
 }
 
