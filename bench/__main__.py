@@ -23,7 +23,7 @@ SCENARIOS = {
     "counts": counts.measure,
     "bill": bill.measure,
     "scale": scale.measure,
-        "growth": growth.measure,
+    "growth": growth.measure,
     "flow": flow.measure,
     "fairness": fairness.measure,
     "lanes": lanes.measure,

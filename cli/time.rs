@@ -44,6 +44,12 @@ pub fn future(text: &str) -> Result<Timestamp, String> {
     if duration(text).is_some_and(|duration| duration.is_negative()) {
         return Err("that is in the past; a duration such as 2h counts forward from now".to_owned());
     }
+    let today = Timestamp::now().strftime("%F").to_string();
+    if text.trim() == today {
+        return Err(format!(
+            "a date means its start, which has passed; give a time, as in {today}T23:59Z"
+        ));
+    }
     moment(text, |duration| Timestamp::now().checked_add(duration).ok())
 }
 

@@ -116,7 +116,9 @@ async def post_a_deep_batch(rig: Rig, items: int) -> list[Figure]:
         async with await rig.function(stack, "workspace-api") as api:
 
             async def cpu_ms(batch: list[Json]) -> float:
-                posted = await api.invoke(events.request("POST", "/v1/notifications/batch", {"items": batch}, tenant.key))
+                posted = await api.invoke(
+                    events.request("POST", "/v1/notifications/batch", {"items": batch}, tenant.key)
+                )
                 statuses = [result["status"] for result in json.loads(posted.answer["body"]).get("items", [])]
                 require(statuses == [202] * items, f"the batch was answered with {posted.answer['body'][:300]}")
                 return posted.cpu_ms

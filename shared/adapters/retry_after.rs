@@ -2,7 +2,9 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use jiff::civil::DateTime;
 use jiff::fmt::rfc2822;
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::domain::policy::LONGEST_WAIT;
@@ -17,7 +19,13 @@ pub fn parse(value: &str, now: Time) -> Option<Duration> {
     let value = value.trim().trim_matches('"');
     // A proxy that adds the header again joins the two with a comma.
     let wait = one_wait(value, now).or_else(|| {
-        let waits: Option<Vec<_>> = value.split(',').map(|it| one_wait(it.trim(), now)).collect();
+        let waits = if value.contains("GMT,") {
+            value.split_inclusive("GMT,")
+        } else {
+            value.split_inclusive(",")
+        };
+        let waits: Option<Vec<_>> =
+            waits.map(|it| one_wait(it.trim_matches([',', ' ']), now)).collect();
         waits?.into_iter().reduce(f64::max)
     });
     seconds(wait?)
@@ -36,7 +44,8 @@ fn one_wait(value: &str, now: Time) -> Option<f64> {
     date(value).map(|date| until(date.as_millisecond() as f64)).or_else(length)
 }
 
-/// An HTTP date in any of its three forms, a mail's date with its offset, or an RFC 3339 time.
+/// An HTTP date in any of its three forms, a mail's date with its offset, an RFC 3339 time, or a
+/// time as Ruby, JavaScript or Python prints one. Without a zone it is in UTC, as all of HTTP's are.
 fn date(value: &str) -> Option<Timestamp> {
     let value = value.replace(" UTC", " GMT");
     let http = httpdate::parse_http_date(&value)
@@ -45,6 +54,9 @@ fn date(value: &str) -> Option<Timestamp> {
     http.and_then(|since| Timestamp::UNIX_EPOCH.checked_add(since).ok())
         .or_else(|| Some(rfc2822::parse(&value).ok()?.timestamp()))
         .or_else(|| value.parse().ok())
+        .or_else(|| Timestamp::strptime("%F %T %z", &value).ok())
+        .or_else(|| Timestamp::strptime("%a %b %d %Y %T GMT%z", value.split(" (").next()?).ok())
+        .or_else(|| Offset::UTC.to_timestamp(value.parse::<DateTime>().ok()?).ok())
 }
 
 /// Rounds up, since coming back early only earns another refusal.

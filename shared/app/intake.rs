@@ -165,9 +165,13 @@ pub async fn resend(
         }
         let failed = read.require::<Delivery>(&keys[0])?;
         tenant.workspace.require_operational()?;
-        let (Resent { copy, original }, content) = resending(failed, read, context)?;
+        let (Resent { copy, original, superseded }, content) = resending(failed, read, context)?;
         let resent = copy.next.clone();
-        let writes = [Some(Write::Save(original.into())), memo.remember(&resent.id, context)];
+        let writes = [
+            Some(Write::Save(original.into())),
+            superseded.map(|it| Write::Save(it.into())),
+            memo.remember(&resent.id, context),
+        ];
         Ok(Decision::accept(vec![copy], content).and(writes.into_iter().flatten()).map(|_| resent))
     });
     let resent = resent.await?;

@@ -63,16 +63,16 @@ impl NamedAddress {
             }
             None => name.to_owned(),
         };
-        if has_encoded_word(&name) {
-            let problem = "has a name in the =?UTF-8?…?= code of a mail header; write it as readers should see it, in any script";
-            return Err(Refusal::invalid(field, problem));
-        }
         let name = one_line(&name);
         if name.as_ref().is_some_and(|name| name.len() > NAME_BYTES) {
             return Err(Refusal::invalid(
                 field,
                 format!("can have a name of {NAME_BYTES} bytes at most"),
             ));
+        }
+        if name.as_deref().is_some_and(has_encoded_word) {
+            let problem = "has a name in the =?UTF-8?…?= code of a mail header; write it as readers should see it, in any script";
+            return Err(Refusal::invalid(field, problem));
         }
         Ok(NamedAddress { name, address: mailbox(field, address)? })
     }

@@ -55,6 +55,6 @@ pub struct Cancellation {
 pub enum NoticeFate {
     /// It has failed, or is kept waiting for what may be days.
     Failed,
-    /// It failed before, and has arrived since.
-    ArrivedAfterAll,
+
+    Arrived,
 }

@@ -11,6 +11,7 @@ use super::limits::{
     check_text,
 };
 use super::refusal::{Code, Refusal};
+use super::typed;
 
 /// A user's JSON, kept as text so that no number is rounded and no key reordered.
 #[derive(Clone)]
@@ -194,7 +195,7 @@ fn check_size(field: &str, bytes: usize, most: usize) -> Result<(), Refusal> {
 }
 
 fn check_link(link: &str) -> Result<(), Refusal> {
-    match url::Url::parse(link) {
+    match typed::url(link) {
         // Channels send the parsed form, which escaping can make longer.
         Ok(url) if matches!(url.scheme(), "http" | "https") => {
             check_length("link", url.as_str(), URL_BYTES)
@@ -205,7 +206,7 @@ fn check_link(link: &str) -> Result<(), Refusal> {
 
 /// RFC 8058 allows only `https`.
 fn check_unsubscribe_url(given: &str) -> Result<(), Refusal> {
-    match url::Url::parse(given) {
+    match typed::url(given) {
         Ok(url) if url.scheme() == "https" => {
             check_length("unsubscribe_url", url.as_str(), UNSUBSCRIBE_URL_BYTES)
         }

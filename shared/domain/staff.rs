@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::audit::{KEY_ACTOR, PORTAL_ACTOR};
 use super::limits::{LABEL_BYTES, cut};
 use super::refusal::{Code, Refusal};
 
@@ -86,6 +87,10 @@ impl Directory {
         // Only Cognito says `token_use`, and its user names cannot be changed.
         let subject = named("token_use").and(named("username")).or(named("sub"));
         let subject = subject.cloned().unwrap_or_default();
+
+        // A person may be able to choose their name, and must not pass for a workspace's key in the audit trail.
+        let is_reserved = [KEY_ACTOR, PORTAL_ACTOR].iter().any(|it| actor.starts_with(it));
+        let actor = if is_reserved { &format!("staff:{actor}") } else { actor };
 
         let listed = claim_at(&self.roles_claim, &|name| claims.get(name).cloned());
         let groups = listed.as_deref().map(groups).unwrap_or_default();

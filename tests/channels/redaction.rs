@@ -138,3 +138,28 @@ fn a_part_a_short_value_and_a_login_are_hidden_and_the_rest_of_the_reply_is_kept
         assert_eq!(redacted(reply, &secrets), stored);
     }
 }
+
+#[test]
+fn a_password_a_cookie_and_other_encodings_are_hidden_and_ordinary_words_are_not() {
+    let login = BASE64_STANDARD.encode("bob:hunter2");
+    let secrets = Opened {
+        url: Some("https://example.com/webhook?pw=letmein".into()),
+        headers: Some(
+            format!(
+                "Authorization: Basic {login}\nCookie: a=1; sid=s3cr3t9\nX-Dry: false\nX-Team: ship"
+            )
+            .into(),
+        ),
+        ..Opened::default()
+    };
+    let in_utf16: String = "Not s3cr3t9".chars().flat_map(|it| [it, '\0']).collect();
+    let ordinary = r#"{"ok":false,"error":"Invalid webhook signature for a shipment"}"#;
+    for (reply, stored) in [
+        ("Neither hunter2, letmein nor s3cr3t9", "Neither [secret], [secret] nor [secret]"),
+        (&in_utf16, "Not [secret]"),
+        (&format!("Not {}", BASE64_STANDARD.encode("s3cr3t9")), "Not [secret]"),
+        (ordinary, ordinary),
+    ] {
+        assert_eq!(redacted(reply, &secrets), stored);
+    }
+}

@@ -127,6 +127,32 @@ fn slack_gets_a_long_text_whole_in_sections_that_end_between_words() {
 }
 
 #[test]
+fn no_section_ends_inside_a_url() {
+    let signed = format!("https://example.com/orders?a=1&sig={}", "x".repeat(1700));
+    for (before, url) in [
+        ("word ".repeat(280), &*signed),
+        ("注".repeat(2979) + "。", "https://example.com/orders/8812"),
+    ] {
+        let Request::Post(post) = render("slack", &Content::plain(before + url)) else {
+            unreachable!()
+        };
+        let sections = schemas::check("slack", &post.url, &post.body).unwrap();
+        assert_eq!(sections.last().unwrap().replace("&amp;", "&"), url);
+    }
+}
+
+#[test]
+fn a_pasted_link_loses_what_cannot_be_seen() {
+    let content = Content {
+        link: Some("\u{200b}https://example.com/a\u{200b}\u{a0}".into()),
+        ..Content::plain("Hi")
+    };
+    content.check().unwrap();
+    let Request::Post(post) = render("teams", &content) else { unreachable!() };
+    assert!(post.body.contains("\"https://example.com/a\""), "{}", post.body);
+}
+
+#[test]
 fn the_largest_card_fits_as_teams_counts_it() {
     for filler in ["x", "\"", "注"] {
         let (title, link) =

@@ -56,6 +56,15 @@ fn every_provider_means_the_same_by_these_statuses() {
 }
 
 #[test]
+fn a_web_page_in_place_of_a_chats_answer_is_no_delivery() {
+    let page = "\n<!DOCTYPE html><html><title>Sign in</title></html>";
+    for channel in ["slack", "teams", "discord", "google_chat"] {
+        table(channel, &[(200, page, Unknown(BadReply))]);
+    }
+    table("webhook", &[(200, page, Delivered)]);
+}
+
+#[test]
 fn a_chat_providers_refusal_is_permanent_and_a_webhooks_is_retried() {
     for (status, cause) in [
         (400, BadRequest),
@@ -238,6 +247,10 @@ fn retry_after_is_read_in_every_form_and_junk_is_ignored() {
         ("2030-01-06T09:01:30.000+01:00", Some(90)),
         ("Sun, 06 Jan 2030 08:01:30 UTC", Some(90)),
         ("Sun, 6 Jan 2030 09:01:30 +0100", Some(90)),
+        ("Sun, 06 Jan 2030 08:01:30 GMT, Sun, 06 Jan 2030 08:01:30 GMT", Some(90)),
+        ("2030-01-06T08:01:30", Some(90)),
+        ("2030-01-06 09:01:30 +0100", Some(90)),
+        ("Sun Jan 06 2030 09:01:30 GMT+0100 (Central European Standard Time)", Some(90)),
         ("30s", Some(30)),
         ("30 seconds", Some(30)),
         ("1m30s", Some(90)),

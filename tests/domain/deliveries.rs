@@ -173,7 +173,7 @@ fn a_resend_is_a_new_delivery_to_the_same_recipient_without_the_deadline() {
         cancels: Some(named("obl_1")),
         ..expired()
     };
-    let Resent { copy: Change { next, also }, original } =
+    let Resent { copy: Change { next, also }, original, .. } =
         resend(&failed, &[], Some(&email()), &at(20)).unwrap();
     assert_eq!(original, Delivery { resent_as: Some(next.id.clone()), ..failed.clone() });
     assert_ne!(next.id.notification(), failed.id.notification());

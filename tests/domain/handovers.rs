@@ -125,7 +125,7 @@ fn a_notice_that_fails_has_a_finding_until_it_arrives_or_staff_resolve_that() {
     let fulfilled = accepted(&untold, Status::Fulfilled, 2, 2 * DAY).next;
     assert_eq!((flagged(&fulfilled), fulfilled.keep_until), (about_shop, None));
     assert_eq!(flagged(&resolved(&fulfilled)), None);
-    assert_eq!(flagged(&notice(&fulfilled, "shop", NoticeFate::ArrivedAfterAll)), None);
+    assert_eq!(flagged(&notice(&fulfilled, "shop", NoticeFate::Arrived)), None);
 
     let again = untold.chase(&acme(), &at(3 * DAY)).changed().next;
     let failed = attempted(&again, 8, &transient(), 3 * DAY).next;
@@ -169,7 +169,7 @@ fn a_failed_notice_matters_only_while_its_application_may_still_act() {
     for (last_word, matters) in [(Status::Progress, true), (Status::Rejected, false)] {
         let answered = accepted(&awaiting, last_word, 1, 20).next;
         let cancelled = answered.cancel(OPERATOR, &at(30)).unwrap().changed().next;
-        assert_eq!(heard(&cancelled) != Update::AlreadyDone, matters);
+        assert_eq!(heard(&cancelled).changed().next.is_open(), matters);
     }
 }
 
@@ -189,4 +189,14 @@ fn an_application_that_reports_an_end_has_nothing_left_to_be_told_to_stop() {
     let untold = |it| notice(&cancelled(it), "shop", NoticeFate::Failed);
     assert!(untold_after(&untold(&queued), 1).is_empty());
     assert_eq!(untold_after(&untold(&sent_again), 1), [2]);
+}
+
+#[test]
+fn it_is_possibly_delivered_until_its_former_application_has_heard_that_it_must_stop() {
+    let failed = attempted(&obligation(), 8, &unknown(), 10).next;
+    let refused =
+        attempted(&pass(&failed, &warehouse("north")).unwrap().next, 1, &permanent(), DAY).next;
+    assert!(refused.is_possibly_delivered());
+    assert!(notice(&refused, "shop", NoticeFate::Failed).is_possibly_delivered());
+    assert!(!notice(&refused, "shop", NoticeFate::Arrived).is_possibly_delivered());
 }

@@ -44,10 +44,9 @@ fn its_obligation_hears_once_of_a_failure() {
 }
 
 #[test]
-fn its_obligation_hears_of_an_arrival_only_after_a_failure() {
+fn its_obligation_hears_of_every_arrival() {
     let retried = remedied(&exhausted(&notice()), Remedy::Retry).next;
     let copy = resend(&rejected(&notice()), &[], Some(&webhook()), &at(20)).unwrap().copy.next;
     let on_arrival = |queued| heard(&attempted(&queued, 1, &Report::DELIVERED, 30));
-    let after_all = Some(NoticeFate::ArrivedAfterAll);
-    assert_eq!([notice(), retried, copy].map(on_arrival), [None, after_all, after_all]);
+    assert_eq!([notice(), retried, copy].map(on_arrival), [Some(NoticeFate::Arrived); 3]);
 }

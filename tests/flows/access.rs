@@ -51,7 +51,7 @@ const MATRIX: &str = "
     GET /v1/destinations/{name}                       | manage                       | yes     | yes
     PUT /v1/destinations/{name}                       | manage                       | yes     | grant
     PATCH /v1/destinations/{name}                     | manage                       | yes     | grant
-    DELETE /v1/destinations/{name}                    | manage                       | yes     | yes
+    DELETE /v1/destinations/{name}                    | manage                       | yes     | grant
     POST /v1/destinations/{name}/rotate-secret        | manage                       | yes     | grant
     POST /v1/destinations/{name}/pause                | manage                       | yes     | yes
     POST /v1/destinations/{name}/resume               | manage                       | yes     | yes

@@ -24,9 +24,14 @@ async fn found(shop: &Shop, typed: &str) -> Vec<Value> {
 async fn an_order_is_shipped_once_however_its_reference_was_pasted() {
     let shop = Shop::open(Stack::shared().await, 3600).await;
     let id = shop.awaiting(" café 7\u{a0}").await;
-    for spelling in
-        ["café 7", "café 7 ", "\u{feff}café 7\r\n", "caf\u{200b}é\u{a0}7", "cafe\u{301} 7"]
-    {
+    for spelling in [
+        "café 7",
+        "café 7 ",
+        "\u{feff}café 7\r\n",
+        "caf\u{200b}é\u{a0}7",
+        "cafe\u{301} 7",
+        "c\u{200d}afé 7\u{fe0f}\u{3164}",
+    ] {
         assert_eq!(shop.tenant.oblige("warehouse", spelling).await, id, "{spelling:?}");
         assert_eq!(found(&shop, spelling).await, [json!(id)], "{spelling:?}");
     }

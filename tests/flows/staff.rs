@@ -93,6 +93,25 @@ async fn a_key_in_an_emergency_needs_a_reason_and_is_audited_and_announced() {
 }
 
 #[tokio::test]
+async fn the_news_of_an_emergency_key_cannot_be_withdrawn() {
+    let (stack, hook) = (Stack::shared().await, Receiver::answering(200).await);
+    let tenant = with_a_record(&stack, &hook).await;
+    tenant.post("/v1/destinations/hook/pause", json!({})).await.expect(200);
+    let request = json!({"scopes": ["read"], "emergency": true, "reason": "They lost their keys"});
+    stack.staff("admin").post(&format!("{}/keys", tenant.hq), request).await.expect(201);
+    let news = tenant.all("/v1/deliveries?state=queued").await.remove(0);
+    let withdraw = format!("/v1/deliveries/{}/withdraw", news["id"].as_str().unwrap());
+    tenant.post(&withdraw, json!({})).await.problem(409, "wrong_state");
+}
+
+#[tokio::test]
+async fn staff_cannot_take_the_name_of_a_workspaces_key() {
+    let claims = json!({"sub": "00u1", "preferred_username": "key:key_1", "scp": "hq", "cognito:groups": "[hq-viewer]"});
+    let (_, me) = with_claims(&Stack::shared().await, claims, "/v1/hq/me").await;
+    assert_eq!(me["actor"], "staff:key:key_1");
+}
+
+#[tokio::test]
 async fn a_grant_for_one_person_is_not_for_another_who_takes_their_name() {
     let (stack, hook) = (Stack::shared().await, Receiver::answering(200).await);
     let tenant = with_a_record(&stack, &hook).await;

@@ -10,7 +10,13 @@ from standin import adapt
 from standin.aws import Aws
 
 STACK_NAME = "rhythm"  # from samconfig.toml
-QUICK = ["BackoffBaseSeconds=1", "BackoffFactor=1", "AllowPrivateDestinations=true", "SenderIdentity=example.com", "SharedSenders=example.com"]
+QUICK = [
+    "BackoffBaseSeconds=1",
+    "BackoffFactor=1",
+    "AllowPrivateDestinations=true",
+    "SenderIdentity=example.com",
+    "SharedSenders=example.com",
+]
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,8 @@ def check_all(stack: Stack, tenants: list[Tenant], receiver: Receiver) -> None:
     emails = Counter(email["To"][0] for email in stack.emails())
     repeated = 0
     for record in records:
+        if record.was_resent:
+            continue
         name, item = f"{record.reference} ({record.id})", listed[record.id]
         copies = emails[record.address] if record.address else _copies_at_receiver(record, receiver)
         if not record.must_arrive:
@@ -32,7 +34,7 @@ def check_all(stack: Stack, tenants: list[Tenant], receiver: Receiver) -> None:
     require(repeated, "nothing arrived twice, although the receiver left some requests unconfirmed")
     arrived = sum(record.must_arrive for record in records)
     held(f"{arrived} records arrived as they were written, and the {repeated} that came twice are flagged.")
-    held(f"The other {len(records) - arrived} were rejected, expired or dismissed, and never arrived.")
+    held(f"The other {len(records) - arrived} were resent as copies, or were dismissed and never arrived.")
 
     for request in receiver.requests:
         require(request.is_signed_as_promised, f"{request.webhook_id} is not signed with {request.path}'s secrets")
@@ -55,7 +57,7 @@ def _history(tenant: Tenant) -> list[Json]:
 
 def _copies_at_receiver(record: Record, receiver: Receiver) -> int:
     """The most that came under one `webhook-id`. An obligation that is dispatched again has a new one."""
-    requests = receiver.taken(record.id)
+    requests = receiver.taken(record.copy_of or record.id)
     for request in requests:
         expect(f"where {record.id} went", request.path, record.tenant.hook_path(record.destination))
         expect_fields(

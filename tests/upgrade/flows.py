@@ -72,7 +72,9 @@ def _recover(shop: Tenant, records: list[Record]) -> None:
 
 def _resend(record: Record) -> Record:
     record.repair()
-    return record.tenant.note_delivery(record.tenant.api.call("POST", f"{record.path}/resend"), record.event_data)
+    copy = record.tenant.note_delivery(record.tenant.api.call("POST", f"{record.path}/resend"), record.event_data)
+    record.was_resent, copy.copy_of, copy.event_data = True, record.id, record.event_data
+    return copy
 
 
 def close_obligations(stock: Stock) -> None:

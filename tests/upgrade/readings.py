@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from upgrade.api import Api
 from upgrade.checks import Json, expect, expect_fields, held, require
@@ -86,7 +87,7 @@ class Readings:
         """`ignoring` names what was changed on purpose since it was read."""
         answers = [answer for answer in self.answers if answer.ids.isdisjoint(ignoring)]
         for answer in answers:
-            expect_fields(answer.path, answer.api.get(answer.path), answer.body)
+            expect_fields(answer.path, answer.api.get(answer.path), _promised(answer.body))
         held(f"{len(answers)} answers about single records have every released field unchanged.")
 
         compared = 0
@@ -109,8 +110,19 @@ def _compare_items(
     names = {_name(item) for item in old + expected}.difference(ignoring)
     found, expected = ([item for item in items if _name(item) in names] for items in (found, expected))
     expect(what, [_name(item) for item in found], [_name(item) for item in expected])
-    expect_fields(what, found, expected)
+    expect_fields(what, found, _promised(expected))
     return len(expected)
+
+
+def _promised(answer: Any) -> Any:
+    """Leaves out a destination's health, which moves on. By the changelog, an obligation can gain a flag."""
+    if isinstance(answer, list):
+        return [_promised(item) for item in answer]
+    if not isinstance(answer, dict):
+        return answer
+    may_gain_flag = str(answer.get("id")).startswith("obl_") and not answer.get("possibly_delivered")
+    changing = {"health", "possibly_delivered"} if may_gain_flag else {"health"}
+    return {name: _promised(value) for name, value in answer.items() if name not in changing}
 
 
 def _name(item: Json) -> str:

@@ -92,12 +92,8 @@ class Stack:
             self._lambda.update_event_source_mapping(UUID=self._id(f"Consume{kind}FunctionQueue"), Enabled=enabled)
 
     def work_rows(self) -> int:
-        tables = self._deployed("WorkTable", "WakeTable")
+        tables = map(self._id, ("WorkTable", "WakeTable"))
         return sum(int(self._dynamodb.scan(TableName=table, Select="COUNT")["Count"]) for table in tables)
-
-    def _deployed(self, *logical_ids: str) -> list[str]:
-        """The released template has nothing of the lanes."""
-        return [self._id(logical_id) for logical_id in logical_ids if logical_id in self.info["resources"]]
 
     def visible_messages(self) -> int:
         return self._count_messages("ApproximateNumberOfMessages")
@@ -106,7 +102,7 @@ class Stack:
         return self._count_messages(*(f"ApproximateNumberOfMessages{how}" for how in ("", "NotVisible", "Delayed")))
 
     def _count_messages(self, *attributes: str) -> int:
-        urls = self._deployed(*(f"{track}{kind}Queue" for track in ("", "Released") for kind in KINDS))
+        urls = [self._id(f"{track}{kind}Queue") for track in ("", "Released") for kind in KINDS]
         queues = [self._sqs.get_queue_attributes(QueueUrl=url, AttributeNames=attributes)["Attributes"] for url in urls]
         return sum(int(queue[name]) for queue in queues for name in attributes)
 

@@ -32,6 +32,9 @@ class Record:
     event_data: Json
     address: str | None = None
     must_arrive: bool = True
+    # A resent copy goes out under the `webhook-id` of the delivery that it copies.
+    copy_of: str | None = None
+    was_resent: bool = False
 
     @property
     def path(self) -> str:

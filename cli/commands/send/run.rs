@@ -37,12 +37,12 @@ struct Note {
 }
 
 impl Note {
-    /// The same source need only have a line in common, since any of its lines may have been mended.
-    /// Another must look like a mended copy: it has all that may have been accepted, and is no shorter.
+    /// The same file need only have a line in common, since any of its lines may have been mended.
+    /// Another, or a pipe, must look like a mended copy: it has all that may have been accepted, and is no shorter.
     fn is_continued_by(&self, source: &Source) -> bool {
         let shared = source.fingerprints.values().filter(|it| self.lines.contains(*it)).count();
         let is_copy = shared == self.lines.len() && source.length >= self.length;
-        shared > 0 && (source.name == self.source || is_copy)
+        shared > 0 && ((source.name == self.source && !source.is_piped) || is_copy)
     }
 }
 

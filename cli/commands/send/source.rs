@@ -18,6 +18,7 @@ use crate::input::{self, STANDARD_INPUT};
 pub struct Source {
     /// The file's full path, or "standard input".
     pub name: String,
+    pub is_piped: bool,
     /// How many lines are not blank.
     pub length: u64,
     /// By line number, what tells apart the lines that have no idempotency key of their own.
@@ -39,7 +40,7 @@ impl Source {
         let text = tempfile::tempfile().context("cannot make a temporary file: set TMPDIR")?;
         copy_with_line_feeds(input::decoded(bytes), &text).map_err(cannot_read)?;
 
-        let mut source = Source { name, length: 0, fingerprints: BTreeMap::new(), text };
+        let mut source = Source { name, is_piped, length: 0, fingerprints: BTreeMap::new(), text };
         if let Some(form) = source.look_over().map_err(cannot_read)? {
             return Err(Exit::Invalid.because(format!(
                 "{shown} is {form}, so nothing was sent: save it as UTF-8, \

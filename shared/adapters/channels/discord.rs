@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::spans::Kind;
 use super::text::{self, CharInText, Dialect, Fitter};
-use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
+use super::{Channel, Envelope, Post, Reply, Request, Verdict};
 use crate::adapters::retry_after;
 use crate::domain::destination::Destination;
 use crate::domain::sending::Cause;
@@ -110,7 +110,7 @@ impl Channel for Discord {
     }
 
     fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
-        match (by_status(reply.status), reply.json()["code"].as_u64()) {
+        match (reply.as_from_a_chat(), reply.json()["code"].as_u64()) {
             (Verdict::Permanent(_), Some(UNKNOWN_WEBHOOK)) => Verdict::Permanent(Cause::Gone),
             (Verdict::Permanent(_), Some(INVALID_TOKEN)) => Verdict::Permanent(Cause::Unauthorized),
             (verdict, _) => verdict,

@@ -11,6 +11,7 @@ use crate::domain::address::{NamedAddress, mailbox};
 use crate::domain::content::Content;
 use crate::domain::destination::Destination;
 use crate::domain::sending::Cause;
+use crate::domain::typed;
 
 /// What fits the 75 characters of one encoded word.
 const ENCODED_WORD_BYTES: usize = 45;
@@ -70,7 +71,7 @@ fn in_a_header(mailbox: &NamedAddress) -> String {
 
 /// One click, as RFC 8058 has it. The parsed form of a URL holds no space, line break or bracket.
 fn unsubscribe_headers(content: &Content) -> Vec<(&'static str, String)> {
-    let Some(Ok(url)) = content.mail.unsubscribe_url.as_deref().map(url::Url::parse) else {
+    let Some(Ok(url)) = content.mail.unsubscribe_url.as_deref().map(typed::url) else {
         return Vec::new();
     };
     vec![

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::spans::Kind;
 use super::text::{self, CharInText, Dialect, Fitter};
-use super::{Channel, Envelope, Reply, Request, Verdict, by_status};
+use super::{Channel, Envelope, Reply, Request, Verdict};
 use crate::domain::destination::Destination;
 
 /// The whole message may take 32,000 bytes.
@@ -52,7 +52,7 @@ impl Channel for GoogleChat {
     }
 
     fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
-        by_status(reply.status)
+        reply.as_from_a_chat()
     }
 
     /// Its whole name begins with the space's, which is part of the secret URL.

@@ -164,6 +164,19 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// By its status, unless that says success over a web page. No chat answers so, and a sign-in page does.
+    fn as_from_a_chat(&self) -> Verdict {
+        let start = self.body.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+        let opens_with =
+            |tag: &str| start.get(..tag.len()).is_some_and(|it| it.eq_ignore_ascii_case(tag));
+        match by_status(self.status) {
+            Verdict::Delivered if opens_with("<!doctype html") || opens_with("<html") => {
+                Verdict::Unknown(Cause::BadReply)
+            }
+            verdict => verdict,
+        }
+    }
+
     fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.body).unwrap_or_default()
     }

@@ -4,8 +4,9 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::settings::{Fields, UrlUse};
+use super::spans::{Kind, spans};
 use super::text::{self, BREAK, CharInText, Dialect, Fitter};
-use super::{Channel, Envelope, Post, Reply, Request, Verdict, by_status};
+use super::{Channel, Envelope, Post, Reply, Request, Verdict};
 use crate::domain::content::Content;
 use crate::domain::destination::Destination;
 use crate::domain::sending::Cause;
@@ -80,7 +81,7 @@ impl Channel for Slack {
         // Either form of refusal can come under a 200 or a 4xx, whichever way we posted.
         let body = reply.json();
         let named = error_verdict(body["error"].as_str().unwrap_or(reply.body.trim()));
-        match (by_status(reply.status), body["ok"].as_bool()) {
+        match (reply.as_from_a_chat(), body["ok"].as_bool()) {
             (Verdict::Delivered, Some(true)) => Verdict::Delivered,
             (Verdict::Delivered, Some(false)) => {
                 named.unwrap_or(Verdict::Permanent(Cause::BadRequest))
@@ -142,7 +143,8 @@ fn message(content: &Content) -> (Value, bool) {
     )
 }
 
-/// Divides escaped text between lines if it can, or else between words, and never inside an entity.
+/// Divides escaped text between lines if it can, or else between words, and never inside an entity,
+/// a URL or an address that a section could hold.
 fn sections(mut rest: &str) -> Vec<&str> {
     let mut sections = Vec::new();
     while text::utf16_units(rest) > SECTION_LIMIT {
@@ -155,9 +157,13 @@ fn sections(mut rest: &str) -> Vec<&str> {
         let after =
             |separator| room.rfind(separator).map(|at| at + 1).filter(|end| *end > room.len() / 2);
         let open_entity = room.rfind('&').filter(|at| !room[*at..].contains(';'));
+        let cut_span = spans(rest).into_iter().find(|(kind, span)| {
+            *kind != Kind::Prose && (1..room.len()).contains(&span.start) && span.end > room.len()
+        });
+        let end =
+            after('\n').or(after(' ')).or(cut_span.map(|(_, span)| span.start)).or(open_entity);
         let section;
-        (section, rest) =
-            rest.split_at(after('\n').or(after(' ')).or(open_entity).unwrap_or(room.len()));
+        (section, rest) = rest.split_at(end.unwrap_or(room.len()));
         sections.push(section);
     }
     sections.push(rest);

@@ -82,7 +82,7 @@ impl Channel for Teams {
     }
 
     fn classify(&self, _: &Destination, reply: &Reply) -> Verdict {
-        match by_status(reply.status) {
+        match reply.as_from_a_chat() {
             Verdict::Delivered => verdict_in_success(&reply.body),
             Verdict::Permanent(_)
                 if reply.json()["error"]["code"] == "WorkflowTriggerIsNotEnabled" =>

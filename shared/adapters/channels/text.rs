@@ -4,6 +4,7 @@
 use super::spans::{Kind, spans};
 use crate::domain::content::Content;
 use crate::domain::limits::one_line;
+use crate::domain::typed;
 
 /// Invisible, and enough to stop what follows from being read as markup or a mention.
 pub const BREAK: char = '\u{200b}';
@@ -180,5 +181,5 @@ pub fn title(content: &Content) -> Option<String> {
 
 /// The link in its parsed form, which holds no space, quotation mark or angle bracket.
 pub fn link(content: &Content) -> Option<String> {
-    url::Url::parse(content.link.as_deref()?).ok().map(String::from)
+    typed::url(content.link.as_deref()?).ok().map(String::from)
 }

@@ -29,11 +29,13 @@ const ESCAPE_MARKS: [u8; 3] = [b'%', b'\\', b'&'];
 const TELLING_RUN: usize = 12;
 /// A shorter piece of a URL or a header is a word like `hooks`, whose removal would only garble a reply.
 const SHORTEST_PIECE: usize = 8;
-/// The same for a whole value, which is hidden even if it is as short as a PIN.
+/// A whole value is hidden even if it is as short as a PIN, but then only where it is a word of its own.
 const SHORTEST_VALUE: usize = 4;
 
 /// The start of `reply`, without any spelling of `secrets`.
 pub fn redacted(reply: &str, secrets: &Opened) -> String {
+    // A page in UTF-16 has come to us with a NUL beside each letter.
+    let reply = reply.replace('\0', "");
     let reply = reply.trim();
     let reply = &reply[..reply.floor_char_boundary(BYTES_KEPT)];
     if reply.len() < SHORTEST_VALUE {
@@ -50,11 +52,14 @@ pub fn redacted(reply: &str, secrets: &Opened) -> String {
     for Layer { bytes, origins } in layers(reply) {
         for &length in &lengths {
             for (at, _) in bytes.windows(length).enumerate().filter(|(_, run)| runs.contains(run)) {
-                // The digits of an escape just before it may be the secret's own first characters.
-                let before = origins[at.saturating_sub(1)];
-                let is_after_escape = origins[at] - before > 1 && reply.as_bytes()[before] == b'%';
-                let start = if is_after_escape { before } else { origins[at] };
-                is_secret[start..origins[at + length]].fill(true);
+                let goes_on = |at: Option<usize>| {
+                    at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric)
+                };
+                if length >= SHORTEST_PIECE
+                    || !(goes_on(at.checked_sub(1)) || goes_on(Some(at + length)))
+                {
+                    is_secret[origins[at]..origins[at + length]].fill(true);
+                }
             }
         }
     }
@@ -82,8 +87,13 @@ fn pieces(secrets: &Opened) -> Vec<String> {
         let credentials = value.split_once(' ').map(|(_, credentials)| credentials);
         let basic =
             credentials.and_then(|it| String::from_utf8(BASE64_STANDARD.decode(it).ok()?).ok());
+        let password = basic.as_deref().and_then(|it| Some(it.split_once(':')?.1));
+        values.extend(named_values(value, ';'));
         values.extend(
-            [Some(value), credentials, basic.as_deref()].into_iter().flatten().map(str::to_owned),
+            [Some(value), credentials, basic.as_deref(), password]
+                .into_iter()
+                .flatten()
+                .map(str::to_owned),
         );
     }
     // A URL's origin is no secret. Its user and password travel as an `Authorization` header.
@@ -94,13 +104,21 @@ fn pieces(secrets: &Opened) -> Vec<String> {
             values.extend([login, url.password().unwrap_or_default().to_owned()]);
         }
         values.push(url[Position::BeforePath..].to_owned());
+        values.extend(named_values(url.query().unwrap_or_default(), '&'));
     }
     let parts =
         values.iter().flat_map(|it| it.split(['/', '?', '&', '=', ':', '@', ' ', ',', ';']));
     let parts: Vec<_> = parts.filter(|it| it.len() >= SHORTEST_PIECE).map(str::to_owned).collect();
+    values.retain(|it| it.len() >= SHORTEST_VALUE && !["true", "false"].contains(&&**it));
     // After a stray `%`, a value's first two characters can be read as an escape.
-    let tails: Vec<_> = values.iter().filter_map(|it| it.get(2..)).map(str::to_owned).collect();
-    [values, parts, tails].concat().into_iter().filter(|it| it.len() >= SHORTEST_VALUE).collect()
+    let after_a_stray = values.iter().map(|it| format!("%{it}")).collect();
+    let in_base64 = values.iter().map(|it| BASE64_STANDARD.encode(it)).collect();
+    [values, parts, after_a_stray, in_base64].concat()
+}
+
+/// The values in a query or a list of cookies.
+fn named_values(list: &str, separator: char) -> impl Iterator<Item = String> {
+    list.split(separator).filter_map(|pair| Some(pair.split_once('=')?.1.to_owned()))
 }
 
 /// A text with some layers of its escapes undone.

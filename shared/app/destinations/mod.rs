@@ -248,6 +248,7 @@ pub async fn delete(
     name: &DestinationName,
 ) -> Result<(), Error> {
     let id = LaneId { workspace: tenant.id().clone(), destination: name.clone() };
+    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
     core.decide(&lanes::keys(&id), |read, context| {
         let destination: &Destination = read.require(&Key::destination(tenant.id(), name))?;
         let lane = lanes::change(read, &id, context, |lane| {
@@ -256,8 +257,17 @@ pub async fn delete(
         })?;
         let deleted = destination.deleted(context.now);
         let listing = list_subscriber(read, &id, Some(destination), None)?;
+        let under_grant = outsider.as_ref().map(|it| {
+            it.require_grant(
+                "change where its messages go",
+                name.as_ref(),
+                read,
+                &context.for_another_id(),
+            )
+        });
         Ok(audited(deleted, Action::DestinationDeleted, tenant, name, context)
             .and(listing)
+            .and(under_grant.transpose()?)
             .then(lane))
     })
     .await

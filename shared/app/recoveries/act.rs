@@ -74,7 +74,7 @@ fn resend(
     read: &Snapshot,
     context: &RuleContext,
 ) -> Result<Remedied, Error> {
-    let (Resent { copy, mut original }, content) = intake::resending(failed, read, context)?;
+    let (Resent { copy, mut original, .. }, content) = intake::resending(failed, read, context)?;
     let audit = original.audit(Action::DeliveryResent, recovery.attribution(), context);
     let accept = Decision::accept(vec![hastened(copy, recovery)], content);
     Ok(accept

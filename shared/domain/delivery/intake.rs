@@ -229,6 +229,8 @@ pub struct Resent {
     pub copy: Change<Delivery>,
     /// It now names its copy, so that no recovery makes a second.
     pub original: Delivery,
+    /// The latest of its earlier copies, which names the new one for the same reason.
+    pub superseded: Option<Delivery>,
 }
 
 /// A new delivery of one that did not arrive, without its `send_by`. It goes to the destination
@@ -253,6 +255,12 @@ pub fn resend(
         let detail = format!("it has been resent already, and its copy {} is on its way", copy.id);
         return Err(Refusal::new(Code::NotResendable, detail));
     }
+    if failed.is_test && copies.iter().any(|copy| copy.state == super::State::Sent) {
+        return Err(Refusal::new(
+            Code::NotResendable,
+            "a copy of this test has gone; send a new test",
+        ));
+    }
     let destination = destination.ok_or_else(|| {
         let problem = format!("there is no longer a destination named {}", failed.destination);
         Refusal::about(Code::NotResendable, "destination", problem)
@@ -268,12 +276,15 @@ pub fn resend(
         reference: failed.reference.as_deref().map(reference::tidy),
         erasures_before: failed.erasures_before,
         original: Some(failed.original()),
+        is_test: failed.is_test,
         event_type: failed.event_type.clone(),
         cancels: failed.cancels.clone(),
         resent_from: Some(failed.id.clone()),
         ..Delivery::draft(id, destination.route(), context.now)
     };
     delivery.transit.erased_at = failed.transit.erased_at;
-    let original = Delivery { resent_as: Some(delivery.id.clone()), ..failed.clone() };
-    Ok(Resent { copy: delivery.accept(context), original })
+    let naming_it =
+        |earlier: &Delivery| Delivery { resent_as: Some(delivery.id.clone()), ..earlier.clone() };
+    let (original, superseded) = (naming_it(failed), copies.last().map(|it| naming_it(it)));
+    Ok(Resent { copy: delivery.accept(context), original, superseded })
 }

@@ -271,9 +271,7 @@ impl Sendable for Delivery {
     fn mark_delivered(&mut self, _: Terms, context: &RuleContext) -> Vec<Effect> {
         self.state = State::Sent;
         self.keep_until = Some(context.retention_end());
-        let failed_before =
-            self.failure_reported || self.transit.generation > 1 || self.resent_from.is_some();
-        if failed_before { self.report(NoticeFate::ArrivedAfterAll) } else { Vec::new() }
+        self.report(NoticeFate::Arrived)
     }
 
     fn mark_failed(&mut self, reason: Reason, cause: Cause, context: &RuleContext) -> Vec<Effect> {

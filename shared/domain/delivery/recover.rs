@@ -4,6 +4,7 @@ use super::{Delivery, State};
 use crate::domain::audit::{Action, Attribution};
 use crate::domain::change::{Change, NoticeFate, Update};
 use crate::domain::context::RuleContext;
+use crate::domain::event::OutcomeType;
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::sending::{Cause, Reason, Sendable};
 use crate::domain::workspace::Workspace;
@@ -79,6 +80,9 @@ pub fn withdraw(
         State::Sent => Some("it has been sent"),
         _ if next.transit.claim.is_some() => Some("it is being sent"),
         _ if delivery.cancels.is_some() => Some("it tells an application to stop an obligation"),
+        _ if delivery.event_type == Some(OutcomeType::KeyIssued.into()) => {
+            Some("it tells the workspace of a key that HQ has issued")
+        }
         State::Queued | State::Sending | State::Failed(_) => None,
     };
     if let Some(obstacle) = obstacle {

@@ -183,7 +183,7 @@ impl Erasure {
         };
         if open != OpenObligations::Exactly(0) && !is_accepted {
             let problem = format!(
-                "must be true, since workspace {} has {about}{count} open obligations, whose applications would not be told; or settle them first",
+                "must be true, since workspace {} has {about}{count} open obligations, whose applications would not be told; or end the suspension and settle them first, so that their cancellations can arrive",
                 self.workspace
             );
             return Err(Refusal::about(Code::WrongState, "abandon_obligations", problem));

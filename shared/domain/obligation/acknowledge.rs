@@ -106,11 +106,11 @@ pub fn acknowledge(
                     obligation.transit.generation
                 };
                 also.extend(next.raise_finding(kind, about, context));
-                also.extend(
-                    obligation
-                        .notice_to_stop()
-                        .filter(|_| is_from_a_former && may_be_at_work(obligation)),
-                );
+                let notice = obligation
+                    .notice_to_stop()
+                    .filter(|_| is_from_a_former && may_be_at_work(obligation));
+                next.being_told.extend(notice.is_some().then_some(obligation.transit.generation));
+                also.extend(notice);
                 also
             }
         },

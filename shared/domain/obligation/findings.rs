@@ -36,10 +36,11 @@ impl Obligation {
             None => return Update::AlreadyDone,
         };
         let (mut next, mut also) = (self.clone(), Vec::new());
+        next.being_told.remove(&generation);
         match fate {
             NoticeFate::Failed if self.has_last_word_on(last_sent) => {}
             NoticeFate::Failed => _ = next.untold.insert(generation),
-            NoticeFate::ArrivedAfterAll => {
+            NoticeFate::Arrived => {
                 next.untold.remove(&generation);
                 if self.flagged_as_untold() == Some(generation) {
                     also.extend(next.resolve_finding(ARRIVED, context).map(Effect::ResolveFinding));
@@ -124,7 +125,7 @@ impl Obligation {
         let OpenFinding { id, kind, generation, opened_at, cause } = open;
         let (received, possibly_delivered) = match self.former_holder_of(generation) {
             Some(former) => (former.received, true),
-            None => (self.received, self.may_have_been_received()),
+            None => (self.received, self.may_be_in_hand()),
         };
         Finding {
             id,

@@ -92,6 +92,7 @@ impl Obligation {
             return Err(Refusal::about(Code::WrongState, "destination", problem));
         }
         let notice = self.notice_to_stop();
+        self.being_told.extend(notice.is_some().then_some(self.transit.generation));
         self.formers.push(Former {
             destination: self.destination.clone(),
             identity: self.destination_identity,

@@ -203,6 +203,7 @@ impl Obligation {
         };
         let mut next = Obligation { state, fulfilled_by, ..self.clone() };
         let mut also = Vec::from_iter(self.notice_to_stop().filter(|_| must_stop));
+        next.being_told.extend((!also.is_empty()).then_some(self.transit.generation));
         also.extend(next.answer_finding(attribution, context));
         also.push(next.audit(action, attribution, context));
         Ok(Change { next, also })

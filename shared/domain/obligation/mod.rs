@@ -80,6 +80,8 @@ pub struct Obligation {
     /// The latest that an application has reported.
     pub result: Option<Reported>,
     pub open_finding: Option<OpenFinding>,
+    /// The last generation of each destination whose notice to stop is on its way.
+    pub being_told: BTreeSet<u32>,
     /// The last generation of each destination whose notice to stop has failed, until staff have
     /// dealt with that.
     pub untold: BTreeSet<u32>,
@@ -128,6 +130,7 @@ impl Registration {
             acknowledgements_dropped: 0,
             result: None,
             open_finding: None,
+            being_told: BTreeSet::new(),
             untold: BTreeSet::new(),
             cancel_reason: None,
             keep_until: None,
@@ -169,16 +172,17 @@ impl Obligation {
         }
     }
 
-    /// Whether someone may still have to act on it: it has not ended, or staff have a finding to deal with.
+    /// Whether someone may still have to act on it: it has not ended, its application has yet to hear
+    /// that it has, or staff have a finding to deal with.
     pub fn is_open(&self) -> bool {
-        !self.is_terminal() || self.open_finding.is_some()
+        !self.is_terminal() || !self.being_told.is_empty() || self.open_finding.is_some()
     }
 
     /// Whether its application may have it unbeknown to us, or has it and has not seen it through.
     /// Either way, sending it again could ship twice. Its findings and their filters say the same.
     pub fn is_possibly_delivered(&self) -> bool {
         let has_gone_wrong = self.failure().is_some() || self.open_finding.is_some();
-        self.transit.possibly_delivered || (has_gone_wrong && self.may_have_been_received())
+        self.transit.possibly_delivered || (has_gone_wrong && self.may_be_in_hand())
     }
 
     /// Past its deadline: one redispatch, and the next time abandonment.
@@ -225,6 +229,12 @@ impl Obligation {
     /// Whether its application may have it, if its answers were honest.
     pub fn may_have_been_received(&self) -> bool {
         self.received || self.transit.possibly_delivered || self.transit.claim.is_some()
+    }
+
+    /// Whether its application may have it, or a former one that has not heard that it must stop.
+    pub fn may_be_in_hand(&self) -> bool {
+        let mut unaware = self.being_told.union(&self.untold);
+        self.may_have_been_received() || unaware.any(|it| self.former_holder_of(*it).is_some())
     }
 
     fn wrong_state(&self, code: Code) -> Refusal {

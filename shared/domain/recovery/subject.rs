@@ -109,7 +109,7 @@ impl Subject for Obligation {
     }
 
     fn may_have_arrived(&self) -> bool {
-        self.may_have_been_received()
+        self.may_be_in_hand()
     }
 
     fn is_cancellation_notice(&self) -> bool {

@@ -144,6 +144,8 @@ struct ObligationShape {
     result: Option<Reported>,
     open_finding: Option<OpenFinding>,
     #[serde(default, skip_serializing_if = "is_default")]
+    being_told: BTreeSet<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
     untold: BTreeSet<u32>,
     cancel_reason: Option<String>,
     keep_until: Option<Time>,

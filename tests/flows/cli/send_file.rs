@@ -152,6 +152,17 @@ async fn a_partly_refused_run_is_finished_once_whatever_is_sent_in_between() {
 }
 
 #[tokio::test]
+async fn a_pipe_that_only_shares_a_line_with_an_unfinished_one_is_another_job() {
+    let (tenant, receiver, shell, send) = sender(&Stack::shared().await).await;
+    let pipe = async |lines: &[String]| {
+        shell.run_with_input(&format!("{send} -"), &lines.join("\n")).await
+    };
+    pipe(&[line("A"), line("B"), line("C").replace("hook", "absent")]).await.exits(7);
+    pipe(&[line("A"), line("D"), line("E")]).await.exits(0).says("Accepted 3 lines");
+    assert_eq!(arrived(&tenant, &receiver).await, ["A", "A", "B", "D", "E"]);
+}
+
+#[tokio::test]
 async fn a_killed_run_is_finished_with_no_line_sent_twice() {
     let (proxy, stack) = Proxy::with_stack(&[]).await;
     for source in ["m.jsonl", "- < m.jsonl"] {

@@ -43,4 +43,9 @@ async fn a_time_that_names_no_single_moment_is_refused_by_every_option() {
         }
     }
     shell.run("rhythm send Hi --send-by '2h ago'").await.exits(2).says("in the past");
+    shell
+        .run("rhythm send Hi --send-by $(date -u +%F)")
+        .await
+        .exits(2)
+        .says("its start, which has passed");
 }

@@ -173,3 +173,21 @@ async fn open_obligations_are_counted_first_and_keep_a_workspace_from_being_eras
     assert!(refused.problem(409, "wrong_state").contains("has 2 open obligations"));
     assert_eq!(shop.tenant.all("/v1/obligations?state=awaiting").await.len(), 2);
 }
+
+#[tokio::test]
+async fn an_obligation_is_open_until_its_cancellation_has_arrived() {
+    let shop =
+        crate::support::shop::Shop::open(Stack::start(&["BackoffBaseSeconds=600"]).await, 3600)
+            .await;
+    for (reference, status, state) in [("order-1", 200, "sent"), ("order-2", 503, "queued")] {
+        let id = shop.awaiting(reference).await;
+        shop.warehouse.answer(status);
+        shop.tenant.post(&format!("/v1/obligations/{id}/cancel"), json!({})).await.expect(200);
+        let notices = format!("/v1/deliveries?reference={reference}&state={state}");
+        shop.tenant.until(&notices, |it| it["items"][0]["attempts"][0].is_object()).await;
+    }
+    shop.stack.set_status(&shop.tenant, "suspended").await;
+    let erase = format!("{}/erase", shop.tenant.hq);
+    let refused = shop.stack.staff("admin").post(&erase, json!({"reason": "Leaving"})).await;
+    assert!(refused.problem(409, "wrong_state").contains("has 1 open obligation"));
+}

@@ -58,3 +58,36 @@ async fn a_filter_resends_the_expired_only_if_it_asks_for_them() {
         assert_eq!(sent, [expected]);
     }
 }
+
+#[tokio::test]
+async fn a_message_that_was_resent_in_vain_several_times_is_recovered_once() {
+    let (tenant, hook) = (Stack::shared().await.tenant().await, Receiver::answering(410).await);
+    tenant.webhook("hook", &hook.url).await;
+    let first = tenant.notify("hook").await;
+    tenant.delivery_in("failed", &first).await;
+    for _ in 0..3 {
+        let copy =
+            tenant.post(&format!("/v1/deliveries/{first}/resend"), json!({})).await.expect(202);
+        tenant.delivery_in("failed", text(&copy["id"])).await;
+    }
+    hook.answer(200);
+    let recovery = json!({"action": "resend", "filter": {}, "reason": "It is mended"});
+    let recovery = tenant.post("/v1/recoveries", recovery).await.expect(202);
+    tenant
+        .until(&format!("/v1/recoveries/{}", text(&recovery["id"])), |it| it["state"] == "done")
+        .await;
+    assert_eq!(hook.count(), 5);
+}
+
+#[tokio::test]
+async fn resending_a_test_is_no_way_round_the_limit_on_tests() {
+    let (tenant, hook) = (Stack::shared().await.tenant().await, Receiver::answering(410).await);
+    tenant.webhook("hook", &hook.url).await;
+    let test = tenant.post("/v1/destinations/hook/test", json!({})).await.expect(202);
+    tenant.delivery_in("failed", text(&test["id"])).await;
+    hook.answer(200);
+    let resend = format!("/v1/deliveries/{}/resend", text(&test["id"]));
+    let copy = tenant.post(&resend, json!({})).await.expect(202);
+    tenant.delivery_in("sent", text(&copy["id"])).await;
+    tenant.post(&resend, json!({})).await.problem(409, "not_resendable");
+}

@@ -1,28 +1,20 @@
 //! Where a workspace sends things. Its secrets are held only as ciphertext.
 
-use std::time::Duration;
+mod flow;
+mod signing;
+mod terms;
 
-use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
-use base64::prelude::BASE64_STANDARD;
-use base64::{Engine, alphabet};
 use serde::{Deserialize, Serialize};
 
+pub use self::flow::{Flow, FlowChange, RateLimit};
+pub use self::signing::{Rotation, signing_secret};
+pub use self::terms::{LONGEST_TERM, Terms};
 use super::address::{Letterhead, NamedAddress, mailbox};
 use super::event::{EventType, Subscription};
 use super::ids::{DestinationName, WorkspaceId};
-use super::limits::{LONGEST_HOLD, MOST_PER_MINUTE, check_range};
 use super::refusal::{Code, Refusal};
-use super::time::{DAY, Time};
-use super::typed::tidy;
+use super::time::Time;
 use super::work::LaneId;
-
-/// With its one redispatch, an order that comes on Friday evening is still open on Tuesday.
-const NEW_ACK_TIMEOUT: Duration = Duration::from_secs(2 * DAY.as_secs());
-/// What it means if a destination stores none.
-const UNSTATED_ACK_TIMEOUT: Duration = DAY;
-pub const LONGEST_TERM: Duration = Duration::from_secs(366 * DAY.as_secs());
-const DEFAULT_OVERLAP: Duration = DAY;
-const LONGEST_OVERLAP: Duration = Duration::from_secs(30 * DAY.as_secs());
 
 /// A secret, encrypted for one destination of one workspace, in base64.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,83 +50,6 @@ pub struct Needs {
 pub struct Retiring {
     pub secret: Sealed,
     pub until: Time,
-}
-
-/// How long a destination's application has to acknowledge an obligation.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Terms {
-    pub ack_timeout_seconds: Option<u64>,
-    pub max_open_seconds: Option<u64>,
-}
-
-impl Terms {
-    pub fn ack_timeout(&self) -> Duration {
-        self.ack_timeout_seconds.map_or(UNSTATED_ACK_TIMEOUT, Duration::from_secs)
-    }
-
-    /// The timeout of a webhook that is given none. It makes room for a `max_open_seconds` of a day or more.
-    pub fn default_ack_timeout_seconds(max_open_seconds: Option<u64>) -> u64 {
-        let (least, most) = (UNSTATED_ACK_TIMEOUT.as_secs(), NEW_ACK_TIMEOUT.as_secs());
-        max_open_seconds.map_or(most, |open| open.clamp(least, most))
-    }
-
-    pub fn max_open(&self) -> Option<Duration> {
-        self.max_open_seconds.map(Duration::from_secs)
-    }
-
-    pub fn check(&self) -> Result<(), Refusal> {
-        let (ack_timeout, longest) = (self.ack_timeout().as_secs(), LONGEST_TERM.as_secs());
-        if !(1..=longest).contains(&ack_timeout) {
-            let problem = format!("must be from 1 to {longest}");
-            return Err(Refusal::invalid("ack_timeout_seconds", problem));
-        }
-        if self.max_open_seconds.is_some_and(|open| !(ack_timeout..=longest).contains(&open)) {
-            let problem = format!("must be from ack_timeout_seconds ({ack_timeout}) to {longest}");
-            return Err(Refusal::invalid("max_open_seconds", problem));
-        }
-        Ok(())
-    }
-}
-
-/// How fast a destination takes work, and how long that waits while it is down.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Flow {
-    pub max_per_minute: Option<u64>,
-    pub hold_seconds: Option<u64>,
-}
-
-/// The most that a destination is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RateLimit {
-    pub per_minute: u64,
-    /// How many may go at once after a quiet time, so that a few alerts do not queue.
-    pub burst: u64,
-}
-
-/// These two can drop what is over their limits and still answer 2xx, so the limits cannot be learnt.
-/// Teams takes 25 in five minutes: 5 at once, and under 20 at the pace. Slack takes one a second.
-const TEAMS_LIMIT: RateLimit = RateLimit { per_minute: 4, burst: 5 };
-const SLACK_LIMIT: RateLimit = RateLimit { per_minute: 60, burst: 3 };
-
-/// What a request says of each part of a [`Flow`]: nothing, that it is cleared, or its new value.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct FlowChange {
-    pub max_per_minute: Option<Option<u64>>,
-    pub hold_seconds: Option<Option<u64>>,
-}
-
-impl FlowChange {
-    pub fn check(&self) -> Result<(), Refusal> {
-        check_range("max_per_minute", self.max_per_minute.flatten(), MOST_PER_MINUTE)?;
-        check_range("hold_seconds", self.hold_seconds.flatten(), LONGEST_HOLD.as_secs())
-    }
-
-    pub fn applied_to(&self, flow: Flow) -> Flow {
-        Flow {
-            max_per_minute: self.max_per_minute.unwrap_or(flow.max_per_minute),
-            hold_seconds: self.hold_seconds.unwrap_or(flow.hold_seconds),
-        }
-    }
 }
 
 /// Tells apart the destinations that have had one name. Saving a destination keeps its identity and
@@ -315,20 +230,6 @@ impl Destination {
         LaneId { workspace: self.workspace.clone(), destination: self.name.clone() }
     }
 
-    /// The limit that was set, or else its channel's.
-    pub fn rate_limit(&self) -> Option<RateLimit> {
-        match (self.flow.max_per_minute, self.channel.as_str()) {
-            (Some(per_minute), _) => Some(RateLimit { per_minute, burst: 1 }),
-            (None, "teams") => Some(TEAMS_LIMIT),
-            (None, "slack") => Some(SLACK_LIMIT),
-            (None, _) => None,
-        }
-    }
-
-    pub fn max_per_minute(&self) -> Option<u64> {
-        self.rate_limit().map(|limit| limit.per_minute)
-    }
-
     /// Whether the same messages reach the same readers as with `before`, under the same signature.
     pub fn differs_only_in_timing_from(&self, before: &Destination) -> bool {
         let Destination { terms, flow, has_vetted_sender, updated_at, .. } = *before;
@@ -382,46 +283,6 @@ impl Destination {
             }
         }
     }
-
-    /// The secrets that sign a webhook now, newest first.
-    pub fn signing_secrets(&self, now: Time) -> impl Iterator<Item = &Sealed> {
-        let retiring = self.secrets.retiring.iter().filter(move |old| now < old.until);
-        self.secrets.signing.iter().chain(retiring.map(|old| &old.secret))
-    }
-
-    pub fn rotated(
-        &self,
-        secret: Sealed,
-        chosen_fingerprint: Option<String>,
-        overlap_seconds: Option<u64>,
-        now: Time,
-    ) -> Result<Rotation, Refusal> {
-        self.require_signing(Code::WrongState, "name")?;
-        let overlap = overlap_seconds.map_or(DEFAULT_OVERLAP, Duration::from_secs);
-        if overlap > LONGEST_OVERLAP {
-            let problem = format!("must be from 0 to {}", LONGEST_OVERLAP.as_secs());
-            return Err(Refusal::invalid("overlap_seconds", problem));
-        }
-        // Or the secret that is deployed would make way for a second copy of the new one.
-        if chosen_fingerprint.is_some() && chosen_fingerprint == self.secrets.chosen_fingerprint {
-            return Ok(self.with_overlap_ending_by(now + overlap, now));
-        }
-        let mut next = Destination { updated_at: now, ..self.clone() };
-        next.secrets.chosen_fingerprint = chosen_fingerprint;
-        let replaced = next.secrets.signing.replace(secret).filter(|_| !overlap.is_zero());
-        next.secrets.retiring = replaced.map(|secret| Retiring { secret, until: now + overlap });
-        Ok(Rotation::To(Box::new(next)))
-    }
-
-    /// A repeat can shorten the overlap, as after a leak, and never lengthens it.
-    fn with_overlap_ending_by(&self, end: Time, now: Time) -> Rotation {
-        let Some(retiring) = self.secrets.retiring.clone().filter(|it| end < it.until) else {
-            return Rotation::AlreadyDone;
-        };
-        let mut next = Destination { updated_at: now, ..self.clone() };
-        next.secrets.retiring = (now < end).then_some(Retiring { until: end, ..retiring });
-        Rotation::To(Box::new(next))
-    }
 }
 
 /// Who is changing a destination.
@@ -436,31 +297,5 @@ impl Editor {
     /// it. Many hosts give each of their users a path, and a link is trusted less than a key.
     fn may_lead_secrets(self, to: &Destination, from: &Destination) -> bool {
         to.secrets.url.is_none() || (self == Editor::Key && to.origin == from.origin)
-    }
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Rotation {
-    To(Box<Destination>),
-    AlreadyDone,
-}
-
-/// A signing secret that a workspace chose, spelled as Standard Webhooks has them. It may lack its
-/// padding, be in base64's alphabet for URLs, or have been broken over lines.
-pub fn signing_secret(given: &str) -> Result<String, Refusal> {
-    const PREFIX: &str = "whsec_";
-    const LENIENT: GeneralPurpose =
-        GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
-    let given: String = tidy(given).split_whitespace().collect();
-    let key = given.split_at_checked(PREFIX.len()).and_then(|(prefix, key)| {
-        let key = key.trim_end_matches('=').replace('-', "+").replace('_', "/");
-        LENIENT.decode(key).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
-    });
-    match key.filter(|key| (24..=64).contains(&key.len())) {
-        Some(key) => Ok(format!("{PREFIX}{}", BASE64_STANDARD.encode(key))),
-        None => Err(Refusal::invalid(
-            "secret",
-            "must be whsec_ and then 24 to 64 random bytes in base64",
-        )),
     }
 }
