@@ -19,7 +19,7 @@ class Tally:
     calls: Counter[str] = field(default_factory=Counter)
     write_units: float = 0
     # Each is a consistent read, and so one read unit while its item is under 4 KB.
-        keys_read: int = 0
+    keys_read: int = 0
     bytes_answered: int = 0
 
     def writes(self) -> int:
@@ -74,7 +74,7 @@ class Wire:
             subject = _subject(call, json.loads(body))
             reply = self._remembered.get(subject) or await self._forward(service, target, body)
             self._remembered[subject] = reply
-                self.tally.bytes_answered += len(reply.body)
+        self.tally.bytes_answered += len(reply.body)
         return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
     async def _forward(self, service: str, target: str, body: bytes) -> Reply:

@@ -40,7 +40,9 @@ async def measure(rig: Rig) -> list[Figure]:
     for measurement, size in sizes.items():
         tenth, full = await measurement(rig, round(size / 10)), await measurement(rig, size)
         for small, large in zip(tenth, full, strict=True):
-            figures += [small, large, capped("- growth", "times", large.rhythm / small.rhythm, MOST_GROWTH)]
+            figures += [small, large]
+            if large.target is None:
+                figures.append(capped("- growth", "times", large.rhythm / small.rhythm, MOST_GROWTH))
     return figures
 
 
@@ -64,7 +66,9 @@ async def list_without_content(rig: Rig, count: int) -> list[Figure]:
     name = f"Listing {count:,} deliveries of 40 KB without content"
     return [
         Figure(f"{name}: pages of {PAGE}", "", len(sizes)),
-        Figure(f"{name}: read, where one pass is {one_pass / 2**20:.2f} MiB", "MiB", tally.bytes_answered / 2**20),
+        capped(
+            f"{name}: read, against one pass of {one_pass / 2**20:.2f} MiB", "times", tally.bytes_answered / one_pass, 2
+        ),
     ]
 
 
@@ -89,7 +93,7 @@ async def start_paced_recoveries(rig: Rig, stack: Stack, count: int) -> None:
         recoveries = min(RECOVERIES_PER_WORKSPACE, count - start)
         await exhaust(rig, tenant, recoveries * DEAD_LETTERS_PER_RECOVERY, messages.SMALL)
         owners += [tenant] * recoveries
-    paced = {"action": "retry", "filter": {}, "per_second": 1, "canary": 0}
+    paced = {"action": "retry", "filter": {}, "per_second": 1, "canary": 0, "reason": "Mended"}
     for tenant in owners:
         await stack.api("POST", "/v1/recoveries", tenant.key, paced)
 
@@ -129,18 +133,22 @@ async def post_a_deep_batch(rig: Rig, items: int) -> list[Figure]:
                 for run in range(5)
             ]
     name = f"A batch of {items} deeply nested items of 40 KB, CPU"
-    return [Figure(name, "ms", median(plain)), Figure(f"{name} with idempotency keys", "ms", median(keyed))]
+    return [
+        Figure(name, "ms", median(plain)),
+        Figure(f"{name} with idempotency keys", "ms", median(keyed)),
+        capped(f"{name} with keys, against without", "times", median(keyed) / median(plain), 2),
+    ]
 
 
 async def open_and_close_connections(rig: Rig, count: int) -> list[Figure]:
+    """It is not timed, since most of the time is the kernel's search for a port that is free."""
     async with rig.stack() as stack:
-        address, started = urlsplit(stack.info["api_url"]), time.perf_counter()
+        address = urlsplit(stack.info["api_url"])
         for _ in range(count):
             _, writer = await asyncio.wait_for(asyncio.open_connection(address.hostname, address.port), 10)
             writer.close()
             await writer.wait_closed()
         await stack.add_workspace("still-answering")
-        seconds, dev = time.perf_counter() - started, psutil.Process(stack.pid)
+        dev = psutil.Process(stack.pid)
         files = max(process.num_fds() for process in [dev, *dev.children()])
-    name = f"Opening and closing {count:,} connections to `rhythm dev`"
-    return [Figure(name, "s", seconds), Figure(f"{name}: files left open", "", files)]
+    return [capped(f"Files that `rhythm dev` has open after {count:,} closed connections", "", files, 100)]

@@ -92,8 +92,8 @@ def create_records(stack: Any, workspace: str) -> dict[str, str]:
         )
 
     key = issue(["send", "read", "manage", "acknowledge"], "app")
-        spare_key = issue(["read"])
-for name in ["app", "spare", "amended"]:
+    spare_key = issue(["read"])
+    for name in ["app", "spare", "amended"]:
         tenant("PUT", f"destinations/{name}", {"channel": "webhook", "url": "https://receiver.invalid/"})
     sent = tenant("POST", "notifications", {"to": [{"destination": "app"}], "text": "Shipped", "reference": "order-1"})
     event = tenant("POST", "events", {"type": "order.paid", "data": {}, "to": [{"destination": "app"}]})

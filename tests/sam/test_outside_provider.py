@@ -73,7 +73,7 @@ def test_the_console_signs_in_with_the_issuer(stack, issuer):
 )
 def test_each_group_has_its_role_and_no_more(stack, token, group, role, retry, create):
     bearer = token(roles=["everyone", group])
-        me = {"actor": "staff@example.com", "subject": "1", "role": role}
+    me = {"actor": "staff@example.com", "subject": "1", "role": role}
     assert call(stack, bearer, "GET", "/v1/hq/me") == (200, me)
     assert call(stack, bearer, "GET", "/v1/hq/dead-letters")[0] == 200
     assert call(stack, bearer, "POST", RETRY, {})[0] == retry
