@@ -59,8 +59,12 @@ impl Invitation {
         expires_in_seconds: Option<u64>,
     ) -> Result<Invitation, Refusal> {
         check_range("expires_in_seconds", expires_in_seconds, DAY.as_secs())?;
-        let by_default = || &key.scopes & &DEFAULT_SCOPES.into();
-        let scopes = scopes.cloned().unwrap_or_else(by_default);
+        let by_default = &key.scopes & &DEFAULT_SCOPES.into();
+        if scopes.is_none() && by_default.is_empty() {
+            let problem = "is required, since this key has neither read nor manage, and a link gets send only if that is asked for";
+            return Err(Refusal::invalid("scopes", problem));
+        }
+        let scopes = scopes.cloned().unwrap_or(by_default);
         if scopes.is_empty() || scopes.contains(&Scope::Acknowledge) {
             return Err(Refusal::invalid("scopes", "must name some of send, read and manage"));
         }

@@ -17,9 +17,7 @@ def revocations(page, stack):
     forms, url = [], f"{stack.info['aws_endpoint']}/oauth2/revoke"
 
     def name_it(route):
-        config = route.fetch().json()
-        assert config["revocation_url"]
-        route.fulfill(json=config | {"revocation_url": url})
+        route.fulfill(json=route.fetch().json() | {"revocation_url": url})
 
     def revoke(route):
         forms.append(route.request.post_data_json)

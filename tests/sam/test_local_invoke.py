@@ -110,7 +110,7 @@ def test_workspace_api(invoke, stack):
 
 def test_workspace_api_links_to_the_stacks_own_portal(invoke: Callable[..., Any], stack: Any, tmp_path: Path) -> None:
     sample = (PROJECT / "events/workspace-api.json").read_text()
-    event = json.loads(sample.replace("/notifications", "/portal-sessions")) | {"body": "{}"}
+    event = json.loads(sample.replace("/notifications", "/portal-sessions")) | {"body": '{"scopes": ["send"]}'}
     (tmp_path / "event.json").write_text(json.dumps(event))
     page, _, token = body(invoke("workspace-api", tmp_path / "event.json"), 201)["url"].partition("#token=")
     assert page == f"{stack['api_url']}/console/portal.html"
