@@ -60,3 +60,11 @@ fn a_session_acts_in_the_name_of_whoever_opened_it_and_staff_are_never_the_works
         assert_eq!(credential.accepts(&token), staff.is_some());
     }
 }
+
+#[test]
+fn a_key_that_can_only_send_opens_no_link_unless_it_asks_for_that_scope() {
+    let key = issue(&[Send], None).unwrap().0.next;
+    let refusal = Invitation::from_key(&key, None, None).unwrap_err();
+    assert!(refusal.detail.contains("only if that is asked for"), "{}", refusal.detail);
+    assert!(Invitation::from_key(&key, Some(&[Send].into()), None).is_ok());
+}
