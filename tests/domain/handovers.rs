@@ -169,7 +169,8 @@ fn a_failed_notice_matters_only_while_its_application_may_still_act() {
     for (last_word, matters) in [(Status::Progress, true), (Status::Rejected, false)] {
         let answered = accepted(&awaiting, last_word, 1, 20).next;
         let cancelled = answered.cancel(OPERATOR, &at(30)).unwrap().changed().next;
-        assert_eq!(heard(&cancelled).changed().next.is_open(), matters);
+        assert_eq!(heard(&cancelled).changed().next.has_loose_ends(), matters);
+        assert!(cancelled.has_loose_ends() && !cancelled.is_open());
     }
 }
 

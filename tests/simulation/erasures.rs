@@ -123,7 +123,12 @@ pub fn committing(world: &mut World, commit: &Commit) {
             }
             (Subject::Workspace, Some(_)) => workspace_ended(world, next),
             (_, None) if is_new => {
-                let about = world.tables.items.iter().filter(|(_, it)| is_about(next, &it.item));
+                let accepted = world
+                    .tables
+                    .items
+                    .iter()
+                    .filter(|(key, _)| !world.tables.is_yet_to_appear(key, world.now));
+                let about = accepted.filter(|(_, it)| is_about(next, &it.item));
                 world
                     .monitor
                     .erasures

@@ -50,6 +50,11 @@ impl Tables {
         self.behind.insert(key.clone(), (self.items.get(key).cloned(), until));
     }
 
+    /// Whether the transaction that creates it is still under way, so that its request has had no answer.
+    pub fn is_yet_to_appear(&self, key: &Key, now: Time) -> bool {
+        self.behind.get(key).is_some_and(|(before, until)| before.is_none() && now < *until)
+    }
+
     /// A write or a condition waits for the transaction before it, after which any read finds that.
     pub fn catch_up(&mut self, key: &Key) {
         self.behind.remove(key);

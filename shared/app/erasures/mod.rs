@@ -105,7 +105,7 @@ async fn count_open_obligations(core: &Core, id: &WorkspaceId) -> Result<OpenObl
     let mut count = 0;
     // One that cannot be read may be open.
     let may_be_open = |row: &&Row| match &row.stored {
-        Some(Ok(stored)) => stored.value().is_some_and(Obligation::is_open),
+        Some(Ok(stored)) => stored.value().is_some_and(Obligation::has_loose_ends),
         Some(Err(_)) | None => true,
     };
     for _ in 0..MOST_READS {

@@ -172,10 +172,14 @@ impl Obligation {
         }
     }
 
-    /// Whether someone may still have to act on it: it has not ended, its application has yet to hear
-    /// that it has, or staff have a finding to deal with.
+    /// Whether someone may still have to act on it: it has not ended, or staff have a finding to deal with.
     pub fn is_open(&self) -> bool {
-        !self.is_terminal() || !self.being_told.is_empty() || self.open_finding.is_some()
+        !self.is_terminal() || self.open_finding.is_some()
+    }
+
+    /// Whether it is open, or an application has yet to hear that it must stop.
+    pub fn has_loose_ends(&self) -> bool {
+        self.is_open() || !self.being_told.is_empty()
     }
 
     /// Whether its application may have it unbeknown to us, or has it and has not seen it through.
