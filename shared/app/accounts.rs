@@ -12,7 +12,7 @@ use crate::domain::audit::{Action, Attribution, Audit};
 use crate::domain::ids::{DestinationName, KeyId, WorkspaceId};
 use crate::domain::refusal::Refusal;
 
-use super::grants::Outsider;
+use super::grants::GrantCheck;
 use crate::domain::change::Change;
 use crate::domain::idempotency::Operation;
 use crate::domain::outcome::OutcomeEvent;
@@ -101,7 +101,7 @@ pub async fn issue_key(
     let memo = Memo::new(workspace, issuing, idempotency_key, || {
         serde_json::json!([scopes, destination])
     })?;
-    let outsider = Outsider::among(core, workspace, admin.filter(|_| !is_emergency)).await?;
+    let grant_check = GrantCheck::of(core, workspace, admin.filter(|_| !is_emergency)).await?;
     let bound_to = destination.as_ref().map(|name| (name, Key::destination(workspace, name)));
     let mut keys = vec![Key::workspace(workspace)];
     keys.extend(bound_to.iter().map(|(_, key)| key.clone()));
@@ -124,15 +124,8 @@ pub async fn issue_key(
         writes.extend(memo.remember(&key.id, context));
         // Or a key could be handed out that had died with its destination a moment before.
         writes.extend(bound_to.iter().map(|(_, key)| Write::Check(key.clone())));
-        if let Some(outsider) = &outsider {
-            let act = "issue it a key; if it is locked out, send emergency with a reason";
-            writes.push(outsider.require_grant(
-                act,
-                key.id.as_ref(),
-                read,
-                &context.for_another_id(),
-            )?);
-        }
+        let act = "issue it a key; if it is locked out, send emergency with a reason";
+        writes.extend(grant_check.require(act, key.id.as_ref(), read, context)?);
         let announcement = match request.reason.as_deref().filter(|_| *is_emergency) {
             Some(reason) => {
                 Decision::announce(OutcomeEvent::of_emergency_key(&key, reason), read, context)?

@@ -79,41 +79,45 @@ pub async fn live(
     Ok(Page::of(items, next_cursor))
 }
 
-/// A member of staff who is about to open a way to a workspace's content, as a key or a webhook is.
-/// They can set a new workspace up by themselves. Once it has records, they need its grant.
-pub(super) struct Outsider<'a> {
+/// Whoever is about to open a way to a workspace's content, as a key or a webhook is. Staff can set
+/// a new workspace up by themselves. Once it has records, they need its grant.
+pub(super) struct GrantCheck<'a> {
     workspace: &'a WorkspaceId,
-    member: Member<'a>,
+    /// Absent if no grant is needed: the caller is not staff, or there is nothing to protect yet.
+    outsider: Option<Member<'a>>,
 }
 
-impl<'a> Outsider<'a> {
-    /// `None` if no grant is needed: the caller is not staff, or there is nothing to protect yet.
-    pub async fn among(
+impl<'a> GrantCheck<'a> {
+    pub async fn of(
         core: &Core,
         workspace: &'a WorkspaceId,
         member: Option<Member<'a>>,
-    ) -> Result<Option<Outsider<'a>>, Error> {
-        let Some(member) = member else { return Ok(None) };
-        Ok(has_records(core, workspace).await?.then_some(Outsider { workspace, member }))
+    ) -> Result<GrantCheck<'a>, Error> {
+        let is_needed = member.is_some() && has_records(core, workspace).await?;
+        Ok(GrantCheck { workspace, outsider: member.filter(|_| is_needed) })
     }
 
-    /// The audit entry that tells the workspace how its grant was used. `act` is what they want to do.
-    pub fn require_grant(
+    /// The audit entry that tells the workspace how its grant was used, if one is needed. `act` is
+    /// what they want to do.
+    pub fn require(
         &self,
         act: &str,
         target: &str,
         read: &Snapshot,
         context: &RuleContext,
-    ) -> Result<Write, Error> {
+    ) -> Result<Option<Write>, Error> {
+        let Some(member) = self.outsider else { return Ok(None) };
         let grants = grants_at(read, &Key::grants(self.workspace))?;
-        let entry = grants.disclose(&[target], self.member, context).ok_or_else(|| {
-            let detail = format!(
-                "workspace {} has records, so staff need its grant to {act}",
-                self.workspace
-            );
-            Refusal::new(Code::Forbidden, detail)
-        })?;
-        Ok(Write::Create(entry.into()))
+        // The act has an audit entry of its own in the same decision.
+        let entry =
+            grants.disclose(&[target], member, &context.for_another_id()).ok_or_else(|| {
+                let detail = format!(
+                    "workspace {} has records, so staff need its grant to {act}",
+                    self.workspace
+                );
+                Refusal::new(Code::Forbidden, detail)
+            })?;
+        Ok(Some(Write::Create(entry.into())))
     }
 }
 

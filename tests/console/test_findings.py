@@ -108,11 +108,16 @@ def test_a_failure_can_be_settled_or_reauthorized_but_not_just_resolved(page, vi
         expect(page.get_by_role("button", name="Resolve")).to_have_count(0)
 
 
-def test_a_failure_is_left_unfulfilled_only_by_accepting_that_goods_stay_owed(page, visit, tenant):
-    dialog = page.get_by_role("dialog")
+def visit_a_rejected_obligation(visit, tenant):
     obligation = tenant.received_obligation("depot")
     tenant.acknowledge(obligation, "rejected")
     visit(f"workspaces/{tenant.id}/obligations/{obligation['id']}", "operator")
+    return obligation
+
+
+def test_a_failure_is_left_unfulfilled_only_by_accepting_that_goods_stay_owed(page, visit, tenant):
+    dialog = page.get_by_role("dialog")
+    obligation = visit_a_rejected_obligation(visit, tenant)
 
     press(page, "Leave unfulfilled")
     confirm(page, "Leave unfulfilled", "the shop takes it from here")
@@ -129,9 +134,7 @@ def test_a_failure_is_left_unfulfilled_only_by_accepting_that_goods_stay_owed(pa
 
 def test_reauthorizing_one_that_may_have_been_delivered_warns_and_needs_consent(page, visit, tenant):
     dialog = page.get_by_role("dialog")
-    obligation = tenant.received_obligation("depot")
-    tenant.acknowledge(obligation, "rejected")
-    visit(f"workspaces/{tenant.id}/obligations/{obligation['id']}", "operator")
+    visit_a_rejected_obligation(visit, tenant)
 
     press(page, "Re-authorize")
     expect(dialog).to_contain_text("Goods may already have moved")

@@ -1,5 +1,7 @@
 //! Slack, by incoming webhook, by a workflow's webhook or, given a token and a channel, by `chat.postMessage`.
 
+use std::ops::Range;
+
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
@@ -157,11 +159,15 @@ fn sections(mut rest: &str) -> Vec<&str> {
         let after =
             |separator| room.rfind(separator).map(|at| at + 1).filter(|end| *end > room.len() / 2);
         let open_entity = room.rfind('&').filter(|at| !room[*at..].contains(';'));
-        let cut_span = spans(rest).into_iter().find(|(kind, span)| {
-            *kind != Kind::Prose && (1..room.len()).contains(&span.start) && span.end > room.len()
-        });
-        let end =
-            after('\n').or(after(' ')).or(cut_span.map(|(_, span)| span.start)).or(open_entity);
+        let cut_span = || {
+            let is_cut = |span: &Range<usize>| {
+                (1..room.len()).contains(&span.start) && span.end > room.len()
+            };
+            spans(rest).into_iter().find_map(|(kind, span)| {
+                (kind != Kind::Prose && is_cut(&span)).then_some(span.start)
+            })
+        };
+        let end = after('\n').or(after(' ')).or_else(cut_span).or(open_entity);
         let section;
         (section, rest) = rest.split_at(end.unwrap_or(room.len()));
         sections.push(section);

@@ -85,13 +85,15 @@ impl Outbound {
         let asked =
             reply.retry_after.as_deref().and_then(|it| retry_after::parse(it, self.host.now()));
         let verdict = channel.classify(to, &reply);
-        let provider_id = channel.message_id(&reply).filter(|_| verdict == Verdict::Delivered);
         let stored = |text: &str| Some(redacted(text, &secrets)).filter(|text| !text.is_empty());
+        let provider_id =
+            (verdict == Verdict::Delivered).then(|| stored(&channel.message_id(&reply)?)).flatten();
         Ok(Report {
             status: Some(reply.status),
             retry_after: asked.max(channel.wait_in_body(&reply)),
-            reply: stored(&reply.body),
-            provider_id: provider_id.as_deref().and_then(stored),
+            // An attempt keeps the id in place of the reply, which then need not be searched for secrets.
+            reply: provider_id.is_none().then(|| stored(&reply.body)).flatten(),
+            provider_id,
             is_truncated,
             ..report_of(verdict)
         })

@@ -7,7 +7,7 @@ use secrecy::SecretString;
 pub use self::signing::rotate_secret;
 use self::signing::{Chosen, new_signing_secret};
 use super::access::{CanManage, Tenant};
-use super::grants::Outsider;
+use super::grants::GrantCheck;
 use super::health::Status;
 use super::lookup::Lookup;
 use super::ports::{Outage, Vault};
@@ -33,6 +33,9 @@ use crate::store::snapshot::Snapshot;
 
 /// Each round that is lost means that another change has been saved.
 const AMENDMENT_ROUNDS: usize = 8;
+
+/// What staff need a grant for, in the words of a refusal.
+const REROUTING: &str = "change where its messages go";
 
 /// Settings that their channel has accepted.
 #[derive(Clone, Debug)]
@@ -107,7 +110,7 @@ async fn save_over(
     let (key, mut keys) = (Key::destination(tenant.id(), name), lanes::keys(&id).to_vec());
     let from = settings.from.as_ref().map(|from| from.address.as_str());
     keys.extend(from.into_iter().flat_map(senders::keys));
-    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
+    let grant_check = GrantCheck::of(core, tenant.id(), tenant.credential.staff()).await?;
 
     let saved = core.decide(&keys, |read, context| {
         let existing: Option<&Destination> = read.get(&key)?;
@@ -152,15 +155,11 @@ async fn save_over(
             clears_headers,
         )?;
         let is_harmless = existing.is_some_and(|it| next.differs_only_in_timing_from(it));
-        let under_grant = outsider.as_ref().filter(|_| !is_harmless).map(|it| {
-            it.require_grant(
-                "change where its messages go",
-                name.as_ref(),
-                read,
-                &context.for_another_id(),
-            )
-        });
-        let under_grant = under_grant.transpose()?;
+        let under_grant = if is_harmless {
+            None
+        } else {
+            grant_check.require(REROUTING, name.as_ref(), read, context)?
+        };
         let listing = list_subscriber(read, &id, existing, next.subscriber())?;
         let lane = lanes::change(read, &id, context, |lane| {
             lane.save_destination(&next, context.now);
@@ -248,7 +247,7 @@ pub async fn delete(
     name: &DestinationName,
 ) -> Result<(), Error> {
     let id = LaneId { workspace: tenant.id().clone(), destination: name.clone() };
-    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
+    let grant_check = GrantCheck::of(core, tenant.id(), tenant.credential.staff()).await?;
     core.decide(&lanes::keys(&id), |read, context| {
         let destination: &Destination = read.require(&Key::destination(tenant.id(), name))?;
         let lane = lanes::change(read, &id, context, |lane| {
@@ -257,17 +256,10 @@ pub async fn delete(
         })?;
         let deleted = destination.deleted(context.now);
         let listing = list_subscriber(read, &id, Some(destination), None)?;
-        let under_grant = outsider.as_ref().map(|it| {
-            it.require_grant(
-                "change where its messages go",
-                name.as_ref(),
-                read,
-                &context.for_another_id(),
-            )
-        });
+        let under_grant = grant_check.require(REROUTING, name.as_ref(), read, context)?;
         Ok(audited(deleted, Action::DestinationDeleted, tenant, name, context)
             .and(listing)
-            .and(under_grant.transpose()?)
+            .and(under_grant)
             .then(lane))
     })
     .await

@@ -5,7 +5,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::audited;
 use crate::app::access::{CanManage, Tenant};
-use crate::app::grants::Outsider;
+use crate::app::grants::GrantCheck;
 use crate::app::idempotency::Memo;
 use crate::app::lookup::Lookup;
 use crate::app::ports::Vault;
@@ -52,7 +52,7 @@ pub async fn rotate_secret(
     let meaning = || serde_json::json!([name, chosen_fingerprint, overlap_seconds]);
     let memo = Memo::new(tenant.id(), Operation::RotateSecret, idempotency_key, meaning)?;
 
-    let outsider = Outsider::among(core, tenant.id(), tenant.credential.staff()).await?;
+    let grant_check = GrantCheck::of(core, tenant.id(), tenant.credential.staff()).await?;
     let secret = chosen.unwrap_or_else(|| new_signing_secret(core));
     let sealed = vault.seal(tenant.id(), name, &secret).await?;
     let keys = [Key::destination(tenant.id(), name)];
@@ -67,15 +67,6 @@ pub async fn rotate_secret(
             }
         }
         let destination = read.require::<Destination>(&keys[0])?;
-        // Whoever knows the secret can write to the receiver in the workspace's name.
-        let under_grant = outsider.as_ref().map(|it| {
-            it.require_grant(
-                "replace a signing secret",
-                name.as_ref(),
-                read,
-                &context.for_another_id(),
-            )
-        });
         let (sealed, fingerprint) = (sealed.clone(), chosen_fingerprint.clone());
         let decision =
             match destination.rotated(sealed, fingerprint, overlap_seconds, context.now)? {
@@ -84,7 +75,10 @@ pub async fn rotate_secret(
                 }
                 Rotation::AlreadyDone => Decision::answer(()),
             };
-        Ok(decision.and(memo.remember(name, context)).and(under_grant.transpose()?))
+        // Whoever knows the secret can write to the receiver in the workspace's name.
+        let under_grant =
+            grant_check.require("replace a signing secret", name.as_ref(), read, context)?;
+        Ok(decision.and(memo.remember(name, context)).and(under_grant))
     });
     rotated.await?;
     Ok(secret)

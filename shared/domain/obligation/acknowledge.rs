@@ -109,8 +109,7 @@ pub fn acknowledge(
                 let notice = obligation
                     .notice_to_stop()
                     .filter(|_| is_from_a_former && may_be_at_work(obligation));
-                next.being_told.extend(notice.is_some().then_some(obligation.transit.generation));
-                also.extend(notice);
+                also.extend(next.announce(notice));
                 also
             }
         },

@@ -91,8 +91,7 @@ impl Obligation {
             let problem = format!("it has passed to another {HANDOVERS} times; settle it instead");
             return Err(Refusal::about(Code::WrongState, "destination", problem));
         }
-        let notice = self.notice_to_stop();
-        self.being_told.extend(notice.is_some().then_some(self.transit.generation));
+        let notice = self.announce(self.notice_to_stop());
         self.formers.push(Former {
             destination: self.destination.clone(),
             identity: self.destination_identity,

@@ -202,11 +202,15 @@ impl Obligation {
             Ending::Cancelled => (State::Cancelled, None, true),
         };
         let mut next = Obligation { state, fulfilled_by, ..self.clone() };
-        let mut also = Vec::from_iter(self.notice_to_stop().filter(|_| must_stop));
-        next.being_told.extend((!also.is_empty()).then_some(self.transit.generation));
+        let mut also = Vec::from_iter(next.announce(self.notice_to_stop().filter(|_| must_stop)));
         also.extend(next.answer_finding(attribution, context));
         also.push(next.audit(action, attribution, context));
         Ok(Change { next, also })
+    }
+
+    /// Passes a notice to its present destination on, and remembers that it is on its way.
+    pub(super) fn announce(&mut self, notice: Option<Effect>) -> Option<Effect> {
+        notice.inspect(|_| _ = self.being_told.insert(self.transit.generation))
     }
 
     /// Tells its destination to stop, if any request has left for it.
