@@ -31,11 +31,17 @@ Parameters:
     MinValue: 1
     MaxValue: 10
   BackoffMaxSeconds:
-    Description: The longest wait between attempts. At least BackoffBaseSeconds.
+    Description: The longest wait between attempts, which an outage's waits grow to. At least BackoffBaseSeconds.
     Type: Number
-    Default: 21600
+    Default: 39600
     MinValue: 1
     MaxValue: 43200
+  HoldSeconds:
+    Description: How long work is held for a destination that is down, unless that sets its own hold_seconds.
+    Type: Number
+    Default: 259200
+    MinValue: 1
+    MaxValue: 604800
   SendTimeoutSeconds:
     Description: How long a destination has to answer. Less than ConsumerTimeoutSeconds.
     Type: Number
@@ -251,6 +257,7 @@ Globals:
         BACKOFF_BASE_SECONDS: !Ref BackoffBaseSeconds
         BACKOFF_FACTOR: !Ref BackoffFactor
         BACKOFF_MAX_SECONDS: !Ref BackoffMaxSeconds
+        HOLD_SECONDS: !Ref HoldSeconds
         SEND_TIMEOUT_SECONDS: !Ref SendTimeoutSeconds
         CONSUMER_TIMEOUT_SECONDS: !Ref ConsumerTimeoutSeconds
         VISIBILITY_TIMEOUT_SECONDS: !Ref VisibilityTimeoutSeconds
@@ -274,6 +281,7 @@ Resources:
       ServiceTimeout: 120
       BackoffBaseSeconds: !Ref BackoffBaseSeconds
       BackoffMaxSeconds: !Ref BackoffMaxSeconds
+      HoldSeconds: !Ref HoldSeconds
       SendTimeoutSeconds: !Ref SendTimeoutSeconds
       ConsumerTimeoutSeconds: !Ref ConsumerTimeoutSeconds
       VisibilityTimeoutSeconds: !Ref VisibilityTimeoutSeconds
@@ -841,7 +849,7 @@ Resources:
                   - !Sub ${RecordsTable.Arn}/index/Reference
               - Effect: Allow
                 Action: dynamodb:PutItem
-                Resource: !GetAtt WorkTable.Arn
+                Resource: [!GetAtt WorkTable.Arn, !GetAtt WakeTable.Arn]
               - Effect: Allow
                 Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
                 Resource: !GetAtt RecoveryQueue.Arn
@@ -915,7 +923,7 @@ Resources:
                 Resource: !GetAtt RecordsTable.Arn
                 Condition:
                   ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["WORKSPACE#*", "DESTINATION#*", "HEALTH#*", "SHARE#*", "LANE#*"]
+                    dynamodb:LeadingKeys: ["WORKSPACE#*", "DESTINATION#*", "HEALTH#*", "SHARE#*", "LANE#*", "RETRY#*"]
               - Effect: Allow
                 Action: ["dynamodb:PutItem", "dynamodb:BatchWriteItem"]
                 Resource: !GetAtt RecordsTable.Arn
@@ -934,7 +942,7 @@ Resources:
                   - dynamodb:ListStreams
                 Resource: [!GetAtt WorkTable.StreamArn, !GetAtt WakeTable.StreamArn]
               - Effect: Allow
-                Action: sqs:SendMessage
+                Action: ["sqs:SendMessage", "sqs:ChangeMessageVisibility"]
                 Resource:
                   - !GetAtt DeliveryQueue.Arn
                   - !GetAtt ObligationQueue.Arn
@@ -989,6 +997,11 @@ Resources:
               - Effect: Allow
                 Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:ConditionCheckItem"]
                 Resource: !GetAtt RecordsTable.Arn
+              - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt RecordsTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["RETRY#*"]}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: [!GetAtt WorkTable.Arn, !GetAtt WakeTable.Arn]
@@ -1070,6 +1083,11 @@ Resources:
                 Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:ConditionCheckItem"]
                 Resource: !GetAtt RecordsTable.Arn
               - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt RecordsTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["RETRY#*"]}
+              - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: [!GetAtt WorkTable.Arn, !GetAtt WakeTable.Arn]
               - Effect: Allow
@@ -1118,6 +1136,15 @@ Resources:
               - Effect: Allow
                 Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem"]
                 Resource: !GetAtt WorkTable.Arn
+              # A record that it closes takes its row out of its lane.
+              - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt RecordsTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["LANE#*", "RETRY#*"]}
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt WakeTable.Arn
 
   SweepObligationsFunction:
     Type: AWS::Serverless::Function
@@ -1154,6 +1181,15 @@ Resources:
               - Effect: Allow
                 Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem"]
                 Resource: !GetAtt WorkTable.Arn
+              # A record that it closes takes its row out of its lane.
+              - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt RecordsTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["LANE#*", "RETRY#*"]}
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt WakeTable.Arn
 
   ConsoleFunction:
     Type: AWS::Serverless::Function

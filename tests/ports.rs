@@ -56,6 +56,7 @@ impl Subject {
                     now,
                     Duration::from_secs(VISIBILITY_SECONDS.into()),
                     10,
+                    &mut fastrand::Rng::with_seed(1),
                 );
                 batch.into_iter().map(|(_, incoming)| incoming).collect()
             }
@@ -283,14 +284,14 @@ async fn work_rows_are_scanned_once_each_even_while_they_are_removed(subject: &S
 async fn a_lane_is_read_from_either_end_and_its_rows_and_wakes_are_removed(subject: &Subject) {
     let store = &subject.core;
     let held = |name, number: usize| HeldWork {
+        is_urgent: false,
         dispatch: subject.delivery("lanes", number).dispatch(),
         destination: named(name),
         since: Time(1000 * number as i64),
     };
     let rows = [held("hook", 1), held("hook", 2), held("hook", 3), held("hook-2", 4)];
     let lane = rows[0].lane();
-    let wake =
-        Wake { lane: lane.clone(), token: "a".into(), held_since: Some(Time(1000)), held: None };
+    let wake = Wake { lane: lane.clone(), token: "a".into(), at: Time(1000), change: None };
     let puts = rows.iter().map(|row| put(row.clone(), Guard::Absent));
     let actions: Vec<_> = puts.chain([Action::PutWake(encode_wake(&wake))]).collect();
     assert_eq!(subject.commit(&actions).await, Applied);

@@ -109,7 +109,8 @@ fn rank(state: &Open<HealthState>) -> u8 {
         Some(HealthState::Failing) => 3,
         Some(HealthState::Paused) => 4,
         Some(HealthState::Paced) => 5,
-        Some(HealthState::Ok) => 6,
+        Some(HealthState::Recovering) => 6,
+        Some(HealthState::Ok) => 7,
     }
 }
 
@@ -169,7 +170,10 @@ fn hints(worst_first: &[(Destination, Answer<Destination>)], caller: Caller) -> 
         Some(HealthState::Down | HealthState::Refusing | HealthState::Paused) => {
             format!("Once it is ready, to go on at once: {}", command("resume"))
         }
-        Some(HealthState::Failing | HealthState::Paced | HealthState::Ok) | None => {
+        Some(
+            HealthState::Failing | HealthState::Paced | HealthState::Recovering | HealthState::Ok,
+        )
+        | None => {
             format!("To hold its new work: {}", command("pause"))
         }
     });

@@ -47,6 +47,7 @@ pub fn meaning(state: HealthState) -> &'static str {
         HealthState::Ok => "Work goes at once.",
         HealthState::Failing => "Its latest sends failed. New work still goes at once.",
         HealthState::Paced => "Work goes by itself, at the destination's pace.",
+        HealthState::Recovering => "It accepts work again, and what waited is going by itself.",
         HealthState::Down => {
             "New work is held, and goes by itself once a probe succeeds. \
              What outlasts the destination's hold becomes a dead letter."

@@ -12,6 +12,7 @@ struct Given {
     backoff_base_seconds: u32,
     backoff_factor: f64,
     backoff_max_seconds: u32,
+    hold_seconds: u32,
     send_timeout_seconds: u32,
     consumer_timeout_seconds: u32,
     visibility_timeout_seconds: u32,

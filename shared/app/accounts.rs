@@ -13,6 +13,7 @@ use crate::domain::ids::{DestinationName, KeyId, WorkspaceId};
 use crate::domain::refusal::Refusal;
 
 use super::grants::GrantCheck;
+use super::lanes;
 use crate::domain::change::Change;
 use crate::domain::idempotency::Operation;
 use crate::domain::outcome::OutcomeEvent;
@@ -37,13 +38,21 @@ pub async fn save_workspace(
     let attribution = hq.because(reason)?;
     let mut keys = vec![Key::workspace(id)];
     keys.extend(amendment.senders.iter().flatten().map(Key::binding));
-    core.decide(&keys, |read, context| {
+    let saved = core.decide(&keys, |read, context| {
         let existing = read.get(&keys[0])?;
         let change = Workspace::save(existing, id, amendment, attribution, context)?;
         let bindings = senders::rebind(existing, &change.next, read)?;
-        Ok(Decision::save(change).and(bindings))
-    })
-    .await
+        let was_suspended = existing.and_then(Workspace::suspended_since).is_some();
+        Ok(Decision::save(change).and(bindings).map(|saved| (saved, was_suspended)))
+    });
+    let (saved, was_suspended) = saved.await?;
+    if was_suspended
+        && saved.suspended_since().is_none()
+        && let Err(error) = lanes::wake_all(core, id).await
+    {
+        tracing::warn!(%error, "its lanes start with the next scheduled run");
+    }
+    Ok(saved)
 }
 
 /// Those whose id or name contains `text`, in any case.

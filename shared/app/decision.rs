@@ -8,7 +8,8 @@ use crate::domain::context::RuleContext;
 use crate::domain::delivery::{Delivery, intake};
 use crate::domain::obligation::Obligation;
 use crate::domain::outcome::OutcomeEvent;
-use crate::domain::work::Wake;
+use crate::domain::sending::Sendable;
+use crate::domain::work::{LaneId, RowChange, RowKind, Wake};
 use crate::store::commit::Write;
 use crate::store::item::{Item, Storable};
 use crate::store::key::Key;
@@ -53,7 +54,8 @@ impl<T> Decision<T> {
     /// All that it writes once its effects are worked out, and its answer. An effect can change
     /// another record, whose own effects then commit too. None leads back to where it came from.
     ///
-    /// Every change of a record passes through here, so no rule can forget its outcome event.
+    /// Every change of a record passes through here, so no rule can forget its outcome event, or
+    /// its row in a lane.
     pub fn into_writes(
         self,
         read: &Snapshot,
@@ -65,6 +67,9 @@ impl<T> Decision<T> {
             writes.extend(further.writes);
             effects.extend(further.effects);
         }
+        let left_behind =
+            writes.iter().filter_map(|write| removal_of_row(write, read, context).transpose());
+        writes.extend(left_behind.collect::<Result<Vec<_>, _>>()?.concat());
         let outcomes = writes.iter().filter_map(|write| outcome_of(write, read).transpose());
         for event in outcomes.collect::<Result<Vec<_>, _>>()? {
             writes.extend(Decision::announce(event, read, context)?.into_writes(read, context)?.0);
@@ -85,6 +90,43 @@ fn outcome_of(write: &Write, read: &Snapshot) -> Result<Option<OutcomeEvent>, Re
     })
 }
 
+/// Takes a record that has ended while it waited out of its lane, and off that lane's tally.
+fn removal_of_row(
+    write: &Write,
+    read: &Snapshot,
+    context: &RuleContext,
+) -> Result<Option<[Write; 2]>, ReadError> {
+    fn row_of<T: Sendable + Storable>(
+        next: &T,
+        read: &Snapshot,
+    ) -> Result<Option<(LaneId, RowKind, Key)>, ReadError> {
+        let Some(before) = read.get::<T>(&Key::dispatched(&next.dispatch()))? else {
+            return Ok(None);
+        };
+        let retry = || Key::retry(&before.dispatch(), before.destination());
+        let key = || before.held_work().map_or_else(retry, |row| Key::held_work(&row));
+        Ok(before.row_left_behind(next).map(|rows| (before.lane(), rows, key())))
+    }
+    let row = match write {
+        Write::Save(Item::Delivery(it)) | Write::Erase(Item::Delivery(it)) => row_of(it, read)?,
+        Write::Save(Item::Obligation(it)) | Write::Erase(Item::Obligation(it)) => row_of(it, read)?,
+        _ => None,
+    };
+    let Some((lane, rows, key)) = row else { return Ok(None) };
+    let is_there = match read.stored(&key) {
+        // What this build cannot read it leaves, and that must not keep the record from ending.
+        Err(ReadError::Unreadable(_)) => false,
+        found => found?.is_some(),
+    };
+    let wake = Wake {
+        lane,
+        token: context.for_another_id().token(),
+        at: context.now,
+        change: Some(RowChange::Removed(rows)),
+    };
+    Ok(is_there.then_some([Write::Discard(key), Write::Wake(wake)]))
+}
+
 fn work_out(
     effect: Effect,
     read: &Snapshot,
@@ -95,16 +137,14 @@ fn work_out(
         Effect::Publish(work) => write(Write::Publish(work)),
         Effect::Hold(row) => {
             // The wake makes the lane findable, without a write to the health that all consumers share.
-            let wake = Wake {
-                lane: row.lane(),
-                token: context.token(),
-                held_since: Some(row.since),
-                held: Some(row.dispatch.clone()),
-            };
+            let (dispatch, since, is_urgent) =
+                (Some(row.dispatch.clone()), row.since, row.is_urgent);
+            let change = Some(RowChange::Added { dispatch, since, is_urgent });
+            let wake = Wake { lane: row.lane(), token: context.token(), at: context.now, change };
             write(Write::Create(row.into())).and([Write::Wake(wake)])
         }
         Effect::Wake(lane) => {
-            write(Write::Wake(Wake { lane, token: context.token(), held_since: None, held: None }))
+            write(Write::Wake(Wake { lane, token: context.token(), at: context.now, change: None }))
         }
         Effect::Audit(entry) => write(Write::Create(entry.into())),
         Effect::OpenFinding(finding) => write(Write::Create(finding.into())),

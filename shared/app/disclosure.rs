@@ -13,6 +13,7 @@ use super::lookup::Lookup;
 use crate::domain::grant::Grants;
 use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::waiting::Waiting;
+use crate::domain::sending::Wait;
 use crate::domain::sending::{Phase, Sendable};
 use crate::domain::staff::Member;
 use crate::domain::time::Time;
@@ -49,14 +50,24 @@ impl<T: Sendable> Shown<T> {
 
     /// What [`Shown::explain`] needs to have been read.
     pub(super) fn explanation_keys(record: &T) -> impl Iterator<Item = Key> + use<T> {
-        (record.phase() == Phase::Queued).then(|| lanes::keys(&record.lane())).into_iter().flatten()
+        let of_lane = (record.phase() == Phase::Queued).then(|| lanes::keys(&record.lane()));
+        let is_retrying =
+            of_lane.is_some() && matches!(record.transit().wait, Some(Wait::Backoff { .. }));
+        of_lane
+            .into_iter()
+            .flatten()
+            .chain(is_retrying.then(|| Key::retry(&record.dispatch(), record.destination())))
     }
 
     /// Says why it is waiting. A lane that cannot be read must not hide the record.
     pub(super) fn explain(&mut self, read: &Snapshot, now: Time) {
         if self.record.phase() == Phase::Queued {
             let lane = lanes::lane(read, &self.record.lane(), now).ok();
-            self.waiting = lane.and_then(|lane| lane.waiting(&self.record, now));
+            let retry = read
+                .get(&Key::retry(&self.record.dispatch(), self.record.destination()))
+                .ok()
+                .flatten();
+            self.waiting = lane.and_then(|lane| lane.waiting(&self.record, retry, now));
         }
     }
 }

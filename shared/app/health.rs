@@ -11,6 +11,7 @@ use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::lane::Lane;
 use crate::domain::lane::condition::{Condition, HealthState};
 use crate::domain::lane::health::Health;
+use crate::domain::lane::pause::{Party, Pause};
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Period, Time};
 use crate::domain::work::LaneId;
@@ -116,13 +117,19 @@ pub enum Switch {
     Resume,
 }
 
+pub struct Switched {
+    pub status: Status,
+    /// The pauses that a resume has ended.
+    pub lifted: Option<Vec<(Party, Pause)>>,
+}
+
 pub async fn switch(
     core: &Core,
     pauser: &Pauser<'_>,
     name: &DestinationName,
     switch: Switch,
     reason: Option<&str>,
-) -> Result<Status, Error> {
+) -> Result<Switched, Error> {
     let attribution = Attribution::new(&pauser.actor, reason)?;
     let id = LaneId { workspace: pauser.workspace.clone(), destination: name.clone() };
     core.decide(&lanes::keys(&id), |read, context| {
@@ -130,13 +137,16 @@ pub async fn switch(
         let missing = || Refusal::not_found("destination");
         let decision = lanes::change(read, &id, context, |lane| {
             lane.destination().ok_or_else(missing)?;
-            match switch {
+            let lifted = match switch {
                 Switch::Pause { for_seconds } => {
-                    lane.pause(pauser.party, for_seconds, attribution, now)?
+                    lane.pause(pauser.party, for_seconds, attribution, now).map(|()| None)?
                 }
-                Switch::Resume => lane.resume(pauser.party, now)?,
-            }
-            Ok((status(lane, now).ok_or_else(missing)?, lane.wake_if_ready(context)))
+                Switch::Resume => Some(lane.resume(pauser.party, now)?),
+            };
+            Ok((
+                Switched { status: status(lane, now).ok_or_else(missing)?, lifted },
+                lane.wake_if_ready(context),
+            ))
         })?;
         let action = match switch {
             Switch::Pause { .. } => Action::DestinationPaused,

@@ -1,19 +1,28 @@
 //! Reads a lane out of its stored items, and writes back what a rule has changed of it.
 
+use super::core::Core;
 use super::decision::Decision;
 use super::error::Error;
 use super::lookup::Lookup;
 use crate::domain::change::Effect;
 use crate::domain::context::RuleContext;
+use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::Lane;
+use crate::domain::lane::health::Health;
 use crate::domain::lane::release::Next;
 use crate::domain::outcome::OutcomeEvent;
 use crate::domain::time::Time;
 use crate::domain::work::LaneId;
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
+use crate::store::key::Family;
 use crate::store::key::Key;
+use crate::store::list::Query;
+use crate::store::range::Range;
 use crate::store::snapshot::Snapshot;
+
+/// Each is one action of a transaction.
+const WAKES_AT_ONCE: usize = 100;
 
 pub fn keys(id: &LaneId) -> [Key; 4] {
     let LaneId { workspace, destination } = id;
@@ -39,6 +48,10 @@ pub fn is_being_erased(read: &Snapshot, id: &LaneId) -> bool {
     )
 }
 
+pub fn has_a_workspace(read: &Snapshot, id: &LaneId) -> Result<bool, Error> {
+    Ok(read.get::<Workspace>(&Key::workspace(&id.workspace))?.is_some_and(|it| !it.is_being_erased))
+}
+
 /// Lets `rule` change the lane, and commits only the items that it did change. So a healthy send,
 /// which changes none, writes nothing.
 pub fn change<'a, T>(
@@ -55,7 +68,9 @@ pub fn change<'a, T>(
         Some(event) => Decision::announce(event, read, context)?.map(|()| answer),
         None => Decision::answer(answer),
     };
-    if after.health != before.health {
+    // Time alone can end a lane's need of visits, and only a write takes it out of their index.
+    let is_listed = read.get(&Key::health(id))?.is_some_and(Health::needs_visits);
+    if after.health != before.health || (is_listed && !after.health.needs_visits()) {
         decision = decision.and([Write::Save(after.health.updated(context.now).into())]);
     }
     if after.share != before.share {
@@ -65,4 +80,32 @@ pub fn change<'a, T>(
         Next::WakeDispatcher => decision.with_effects(vec![Effect::Wake(id.clone())]),
         Next::Rest => decision,
     })
+}
+
+/// Has the dispatcher look at each of a workspace's lanes that has work waiting.
+pub async fn wake_all(core: &Core, workspace: &WorkspaceId) -> Result<(), Error> {
+    let partition = Family::Health.partition(workspace);
+    let mut query = Query {
+        index: None,
+        partition,
+        range: Range::all(),
+        ascending: true,
+        limit: WAKES_AT_ONCE,
+    };
+    loop {
+        let page = core.query(&query).await?;
+        let healths = page
+            .rows
+            .iter()
+            .filter_map(|row| row.stored.as_ref()?.as_ref().ok()?.value::<Health>());
+        let wakes: Vec<_> = healths
+            .filter(|it| it.needs_visits())
+            .map(|it| Effect::Wake(it.lane.clone()))
+            .collect();
+        core.decide(&[], |_, _| Ok(Decision::answer(()).with_effects(wakes.clone()))).await?;
+        match page.rows.last() {
+            Some(last) if page.more => query = query.beyond(last),
+            _ => return Ok(()),
+        }
+    }
 }

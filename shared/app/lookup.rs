@@ -61,6 +61,7 @@ fn not_found(key: &Key) -> Refusal {
         | Family::Health
         | Family::Share
         | Family::HeldWork
+        | Family::Retry
         | Family::Binding
         | Family::Content => "item",
     })

@@ -23,7 +23,7 @@ pub mod history;
 mod idempotency;
 pub mod intake;
 pub mod jobs;
-mod lanes;
+pub mod lanes;
 mod lookup;
 mod merge;
 pub mod obligations;

@@ -13,7 +13,7 @@ use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::outgoing::Outgoing;
 use crate::domain::sending::Report;
 use crate::domain::time::Time;
-use crate::domain::work::{Dispatch, Job, Kind, Track, Wake};
+use crate::domain::work::{Dispatch, Job, Kind, LaneId, Track, Wake};
 use crate::store::attributes::Attributes;
 use crate::store::commit::Action;
 use crate::store::key::Key;
@@ -113,7 +113,9 @@ pub const PUBLISH_BATCH: usize = 10;
 pub trait Queue: Send + Sync {
     /// The batch is all for one queue. Returns those that it accepted.
     async fn publish(&self, batch: &[Publication]) -> Result<Vec<Dispatch>, Outage>;
-    /// Hides a received message for `seconds` from now.
+    /// Has a consumer look at `lane` once `delay` is over.
+    async fn set_alarm(&self, lane: &LaneId, delay: Duration) -> Result<(), Outage>;
+    /// Hides a received message for `seconds` from now, which may be sooner than it was hidden for.
     async fn hide(
         &self,
         kind: Kind,
@@ -174,6 +176,7 @@ pub enum Metric {
     Unrecorded,
     Held,
     Released,
+    CalledBack,
     HeldWork,
     DestinationsDown,
     StalledLanes,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
-use super::{Health, Timestamp};
+use super::{Health, Pause, Timestamp};
 use crate::domain::destination;
 use crate::domain::ids::{DestinationName, WorkspaceId};
 use crate::domain::lane::condition::Condition;
@@ -144,6 +144,9 @@ pub struct Destination {
     /// A new webhook's signing secret, this once, unless you brought your own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
+    /// Only in the answer to a resume: the pauses that it has ended, HQ's first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifted: Option<Vec<Pause>>,
 }
 
 impl Destination {
@@ -168,6 +171,7 @@ impl Destination {
             created_at: Timestamp(stored.created_at),
             updated_at: Timestamp(stored.updated_at),
             secret: None,
+            lifted: None,
         }
     }
 }

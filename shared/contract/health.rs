@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{Open, Timestamp};
 use crate::domain::ids::WorkspaceId;
 use crate::domain::lane::condition::{Condition, HealthState, PaceReason};
-use crate::domain::lane::pause::Party;
+use crate::domain::lane::pause::{self, Party};
 use crate::domain::lane::waiting::{self, WaitReason};
 use crate::domain::sending::Cause;
 
@@ -15,13 +15,17 @@ pub struct Health {
     pub state: Open<HealthState>,
     /// Null while it is `ok`.
     pub since: Option<Timestamp>,
-    /// Why its latest send failed, if none has succeeded since.
+    /// Why its latest send failed, if none has succeeded since or it is `failing` for some records.
     pub cause: Option<Open<Cause>>,
     /// About how many deliveries and obligations wait in its lane.
     pub held: u64,
-    /// Set while it is `paced`.
+    /// About how many have been attempted, and wait for another attempt.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub retrying: u64,
+    /// Set while it is `paced`, and while it is `recovering` with work held.
     pub pace: Option<Pace>,
-    /// Set while it is `down`: the earliest that held work is tried again.
+    /// While it is `down`, the earliest that held work is tried again. Null if only its retries are trying it.
     pub next_probe_at: Option<Timestamp>,
     /// Set while it is `paused`. If both have paused it, this is HQ's.
     pub pause: Option<Pause>,
@@ -48,16 +52,23 @@ impl From<Condition> for Health {
             since: condition.since.map(Timestamp),
             cause: condition.cause.map(Open::Known),
             held: condition.held,
+            retrying: condition.retrying,
             pace: condition
                 .pace
                 .map(|(reason, per_minute)| Pace { reason: reason.into(), per_minute }),
             next_probe_at: condition.next_probe_at.map(Timestamp),
-            pause: condition.pause.map(|(by, pause)| Pause {
-                by: by.into(),
-                actor: pause.actor,
-                reason: pause.reason,
-                until: Timestamp(pause.until),
-            }),
+            pause: condition.pause.map(Pause::from),
+        }
+    }
+}
+
+impl From<(Party, pause::Pause)> for Pause {
+    fn from((by, pause): (Party, pause::Pause)) -> Pause {
+        Pause {
+            by: by.into(),
+            actor: pause.actor,
+            reason: pause.reason,
+            until: Timestamp(pause.until),
         }
     }
 }

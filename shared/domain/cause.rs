@@ -64,6 +64,11 @@ impl Cause {
         matches!(self, Cause::SendingPaused | Cause::SesSandbox | Cause::SesQuota | Cause::SesSetup)
     }
 
+    /// Whether the destination had no part in it.
+    pub fn is_our_own_fault(self) -> bool {
+        self == Cause::SecretUnavailable || self.blocks_our_mail()
+    }
+
     /// What happened, as a sentence for people.
     pub fn meaning(self) -> &'static str {
         match self {

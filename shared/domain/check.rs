@@ -64,10 +64,10 @@ pub fn held<T: Sendable>(
     context: &RuleContext,
 ) -> Option<Anomaly> {
     let (held_at, name) = (record.transit().alive_at, record.destination());
-    let detail = if lane.health.held.is_none() && held_at + grace < context.now {
+    let detail = if !lane.health.window.is_holding() && held_at + grace < context.now {
         format!("held for {name} at {held_at}, and the dispatcher does not know of it")
     } else if lane.is_stalled(context.now) {
-        format!("held for {name}, whose lane has not moved since {}", lane.health.moved_at)
+        format!("held for {name}, whose lane has not moved since {}", lane.health.window.moved_at())
     } else {
         return None;
     };

@@ -18,7 +18,7 @@ use super::delivery::intake::fan_out;
 use super::event::{EventType, OutcomeType};
 use super::ids::{DeliveryId, DestinationName, KeyId, NotificationId, ObligationId, WorkspaceId};
 use super::lane::Lane;
-use super::lane::health::Downtime;
+use super::lane::breaker::Downtime;
 use super::obligation::{FulfilledBy, Obligation, ObligationState, State};
 use super::sending::{Cause, Failure, Reason, Sendable};
 use super::work::LaneId;
@@ -216,13 +216,16 @@ impl OutcomeEvent {
     pub fn of_lane(before: &Lane, after: &Lane) -> Option<OutcomeEvent> {
         let LaneId { workspace, destination: name } = &after.health.lane;
         let (event_type, title, text, Downtime { since, cause }) =
-            match (before.health.announced, after.health.announced) {
+            match (before.health.breaker.announced(), after.health.breaker.announced()) {
                 (None, Some(downtime)) => {
+                    let outlook = if after.is_gone() {
+                        "New messages for it are rejected until it is saved or resumed."
+                    } else {
+                        "New messages for it are held, and go when it answers again."
+                    };
+                    let (since, why) = (downtime.since.to_the_minute(), downtime.cause.meaning());
                     let text = format!(
-                        "Nothing has reached the destination {name} since {}. {} \
-                         New messages for it are held, and go when it answers again.",
-                        downtime.since.to_the_minute(),
-                        downtime.cause.meaning()
+                        "Nothing has reached the destination {name} since {since}. {why} {outlook}"
                     );
                     (OutcomeType::DestinationDown, format!("{name} is down"), text, downtime)
                 }

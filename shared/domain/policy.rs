@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use super::limits::LONGEST_HOLD;
 use super::senders::{MailPolicy, SenderName};
 use super::time::DAY;
 
@@ -11,6 +12,13 @@ pub const MAX_RECEIVES: u32 = 8;
 
 /// SQS refuses a visibility that ends over 12 hours after the receive, so stay well below that.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(11 * 60 * 60);
+
+/// In an outage, the wait after each receive is its age, times this, times `BackoffFactor` − 1. By
+/// default a lone message is thus tried after 15 s, 4 and 38 minutes, and 3, 10, 21 and 32 hours. The early
+/// multiples are the largest because they cost the least time.
+const OUTAGE_STRETCH: [f64; MAX_RECEIVES as usize - 1] = [3.0, 8.0, 4.0, 2.0, 1.0, 1.0, 1.0];
+/// The end of a pause is certain to be noticed, so a long wait costs nothing there.
+const PAUSE_STRETCH: f64 = 8.0;
 
 /// The lease outlasts the function by up to this much, which is the clock skew that we tolerate.
 const LEASE_MARGIN: Duration = Duration::from_secs(30);
@@ -24,6 +32,7 @@ pub struct Parameters {
     pub backoff_base_seconds: u32,
     pub backoff_factor: f64,
     pub backoff_max_seconds: u32,
+    pub hold_seconds: u32,
     pub send_timeout_seconds: u32,
     pub consumer_timeout_seconds: u32,
     pub visibility_timeout_seconds: u32,
@@ -41,7 +50,8 @@ impl Default for Parameters {
         Parameters {
             backoff_base_seconds: 15,
             backoff_factor: 3.0,
-            backoff_max_seconds: 21_600,
+            backoff_max_seconds: 39_600,
+            hold_seconds: 259_200,
             send_timeout_seconds: 15,
             consumer_timeout_seconds: 30,
             visibility_timeout_seconds: 180,
@@ -60,6 +70,8 @@ pub struct Policy {
     pub backoff_base: Duration,
     pub backoff_factor: f64,
     pub backoff_max: Duration,
+    /// For a destination that sets none.
+    pub hold: Duration,
     pub send_timeout: Duration,
     pub consumer_timeout: Duration,
     pub visibility_timeout: Duration,
@@ -109,6 +121,11 @@ impl Policy {
             backoff_base: seconds(base),
             backoff_factor: within("BackoffFactor", given.backoff_factor, 1.0..=10.0)?,
             backoff_max: seconds(max).min(LONGEST_WAIT),
+            hold: seconds(within(
+                "HoldSeconds",
+                given.hold_seconds,
+                1..=LONGEST_HOLD.as_secs() as u32,
+            )?),
             send_timeout: seconds(send),
             consumer_timeout: seconds(consumer),
             visibility_timeout: seconds(visibility),
@@ -152,9 +169,17 @@ impl Policy {
         self.backoff_base.mul_f64(self.backoff_factor.powf(exponent) * jitter).min(self.backoff_max)
     }
 
-    /// The time that eight receives take, so that held work fails when it would have anyway.
-    pub fn default_hold(&self) -> Duration {
-        (1..MAX_RECEIVES).map(|receive| self.backoff(receive, 1.0)).sum()
+    /// The least that a message waits after `receive`, once nothing has been accepted for `age`.
+    pub fn wait_in_outage(&self, receive: u32, age: Duration) -> Duration {
+        self.stretched(age, OUTAGE_STRETCH[receive.clamp(1, MAX_RECEIVES - 1) as usize - 1])
+    }
+
+    pub fn wait_in_pause(&self, age: Duration) -> Duration {
+        self.stretched(age, PAUSE_STRETCH)
+    }
+
+    fn stretched(&self, age: Duration, stretch: f64) -> Duration {
+        age.mul_f64(stretch * (self.backoff_factor - 1.0)).min(self.backoff_max)
     }
 
     /// How long a record can be silent while the queue may still hold its message: one wait of the

@@ -61,6 +61,8 @@ pub struct HeldWork {
     pub destination: DestinationName,
     /// When its record was first held, which is its place in the lane.
     pub since: Time,
+    /// It goes before all that are not.
+    pub is_urgent: bool,
 }
 
 impl HeldWork {
@@ -75,22 +77,44 @@ pub struct Wake {
     pub lane: LaneId,
     /// Tells it from the lane's other wakes.
     pub token: String,
-    /// Set if it announces a new row, to that row's place.
-    pub held_since: Option<Time>,
-    /// That row's dispatch. A wake in format 2 may lack it.
-    pub held: Option<Dispatch>,
+    pub at: Time,
+    pub change: Option<RowChange>,
+}
+
+/// What has happened to a lane's rows in the commit that wrote a wake.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RowChange {
+    /// A wake in format 2 may lack the row's dispatch.
+    Added { dispatch: Option<Dispatch>, since: Time, is_urgent: bool },
+    /// Its record has ended without a consumer.
+    Removed(RowKind),
+}
+
+/// A lane has a row for each record that it holds, and one for each that waits between attempts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowKind {
+    Held,
+    Retry,
 }
 
 impl Wake {
     /// The row that it announces.
     pub fn row(&self) -> Option<HeldWork> {
-        let (dispatch, destination) = (self.held.clone()?, self.lane.destination.clone());
-        Some(HeldWork { dispatch, destination, since: self.held_since? })
+        let Some(RowChange::Added { dispatch, since, is_urgent }) = self.change.clone() else {
+            return None;
+        };
+        Some(HeldWork {
+            dispatch: dispatch?,
+            destination: self.lane.destination.clone(),
+            since,
+            is_urgent,
+        })
     }
 
     /// Whether its row was in an earlier workspace of this name, and was erased with that.
     pub fn is_from_before(&self, workspace_created_at: Time) -> bool {
-        self.held_since.is_some_and(|since| since + CLEARLY_EARLIER < workspace_created_at)
+        self.change.is_some() && self.at + CLEARLY_EARLIER < workspace_created_at
     }
 }
 

@@ -11,6 +11,7 @@ use super::format::{Defect, Format, Unreadable};
 use super::index::{self, key_names};
 use super::item::{Item, PackedContent, Storable, Suspension};
 use super::key::{Family, Key};
+use super::shapes::flat_health::{self, FlatHealth};
 use super::unknown;
 use crate::domain::time::Time;
 
@@ -52,7 +53,7 @@ impl Stored {
         Stored { item, content, version, format, attributes: Arc::new(attributes) }
     }
 
-    pub fn decode(key: &Key, attributes: Attributes) -> Result<Stored, Unreadable> {
+    pub fn decode(key: &Key, mut attributes: Attributes) -> Result<Stored, Unreadable> {
         let format = Format::read(&attributes, key.family.newest_format());
         let format = format.map_err(|defect| defect.of(key))?;
         let misshapen = || Defect::Misshapen.of(key);
@@ -65,8 +66,13 @@ impl Stored {
             }
             _ => None,
         };
-        let item = decode_shape(key, fields).filter(|item| item.key() == *key);
-        let item = item.ok_or_else(misshapen)?;
+        let item = if key.family == Family::Health && format < Format::FOUR {
+            attributes.retain(|name, _| !flat_health::MOVED.contains(&name.as_str()));
+            from_value(AttributeValue::M(fields)).map(|flat: FlatHealth| Item::Health(flat.into()))
+        } else {
+            decode_shape(key, fields)
+        };
+        let item = item.filter(|item| item.key() == *key).ok_or_else(misshapen)?;
         Ok(Stored { item, content, version, format, attributes: Arc::new(attributes) })
     }
 
@@ -131,6 +137,7 @@ fn encode_shape(item: &Item) -> Attributes {
         Item::Health(it) => to_map(it),
         Item::Share(it) => to_map(it),
         Item::HeldWork(it) => to_map(it),
+        Item::Retry(it) => to_map(it),
         Item::Recovery(it) => to_map(it),
         Item::Sheet(it) => to_map(it),
         Item::Mark(it) => to_map(it),
@@ -166,6 +173,7 @@ fn decode_shape(key: &Key, mut fields: Attributes) -> Option<Item> {
         Family::Health => from_value(AttributeValue::M(fields)).map(Item::Health),
         Family::Share => from_value(AttributeValue::M(fields)).map(Item::Share),
         Family::HeldWork => from_value(AttributeValue::M(fields)).map(Item::HeldWork),
+        Family::Retry => from_value(AttributeValue::M(fields)).map(Item::Retry),
         Family::Recovery => from_value(AttributeValue::M(fields)).map(Item::Recovery),
         Family::Sheet => from_value(AttributeValue::M(fields)).map(Item::Sheet),
         Family::Mark => from_value(AttributeValue::M(fields)).map(Item::Mark),

@@ -59,6 +59,7 @@ fn families_of_a_workspace() -> Vec<Family> {
         | Family::Destination
         | Family::Health
         | Family::Share
+        | Family::Retry
         | Family::Mark
         | Family::Sheet
         | Family::Audit => Some(4),

@@ -13,6 +13,8 @@ impl Format {
     pub const TWO: Format = Format(2);
     /// For whatever names a cause that format 2 lacks.
     pub const THREE: Format = Format(3);
+    /// For a lane's health, its retries, its urgent rows and its alarms.
+    pub const FOUR: Format = Format(4);
 
     /// The format of `attributes`, if it is one of those from the first to `newest`.
     pub fn read(attributes: &Attributes, newest: Format) -> Result<Format, Defect> {

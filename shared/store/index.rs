@@ -10,8 +10,9 @@ use super::item::Item;
 use super::key::{hq, shard};
 use crate::domain::delivery::Delivery;
 use crate::domain::finding::Finding;
-use crate::domain::ids::{WorkspaceId, fingerprint};
+use crate::domain::ids::{DestinationName, WorkspaceId, fingerprint};
 use crate::domain::lane::health::Health;
+use crate::domain::lane::retry::{Rank, Retry};
 use crate::domain::obligation::Obligation;
 use crate::domain::recovery::Recovery;
 use crate::domain::sending::Sendable;
@@ -22,7 +23,7 @@ use crate::domain::work::Kind;
 const DUE_SHARDS: u8 = 16;
 const FEED_SHARDS: u8 = 8;
 
-/// The lanes that hold work. Each moves here at most once a minute, so one partition will do.
+/// The lanes that the minute's run visits. Each moves here at most once a minute, so one partition will do.
 pub const OPEN_LANES: &str = "lane";
 
 /// The recoveries that have a step to take.
@@ -32,7 +33,8 @@ pub const OPEN_ERASURES: &str = "erasure";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Index {
     /// Open records, by when a sweep should look at them, open lanes, by when they last moved,
-    /// recoveries, by their next step, and erasures, by when they last had a worker.
+    /// recoveries, by their next step, erasures, by when they last had a worker, and each lane's
+    /// retries, in the order in which they are called back.
     Due,
     /// A [`Feed`] across all workspaces.
     Feed,
@@ -128,6 +130,7 @@ pub fn entries(item: &Item) -> Vec<Entry> {
         }
         Item::Health(health) => health_entries(health),
         Item::Recovery(recovery) => recovery_entries(recovery),
+        Item::Retry(retry) => Vec::from_iter(call_entry(retry)),
         Item::Suppression(it) => {
             vec![within(Feed::Suppressions, it.created_at, &it.workspace, it.id.as_ref())]
         }
@@ -220,13 +223,37 @@ fn obligation_entries(it: &Obligation) -> Vec<Entry> {
 /// Its facets would change with every failure, so HQ's list filters by the item instead.
 fn health_entries(it: &Health) -> Vec<Entry> {
     let (workspace, name) = (&it.lane.workspace, it.lane.destination.as_ref());
-    let open = it.held.map(|_| Entry {
+    let open = it.needs_visits().then(|| Entry {
         index: Index::Due,
         partition: OPEN_LANES.to_owned(),
-        position: feed_position(it.moved_at.floor(Duration::from_secs(60)), workspace, name),
+        position: feed_position(
+            it.window.moved_at().floor(Duration::from_secs(60)),
+            workspace,
+            name,
+        ),
     });
     let troubled = it.troubled_since.map(|since| across(Feed::Troubled, since, workspace, name));
     open.into_iter().chain(troubled).collect()
+}
+
+pub(super) fn calls_partition(workspace: &WorkspaceId, destination: &DestinationName) -> String {
+    format!("retry#{workspace}#{destination}")
+}
+
+/// The lowest position that a retry of this rank and spell can have.
+pub(super) fn call_position(rank: Rank, spell: u32) -> String {
+    format!("{}#{spell:010}", rank as u8)
+}
+
+/// Equals are shuffled by a hash, so that a run of bad records does not come back as a run.
+fn call_entry(it: &Retry) -> Option<Entry> {
+    let (call, dispatch) = (it.call.as_ref()?, &it.dispatch);
+    let shuffled = &fingerprint(&format!("{} {}", dispatch.id, dispatch.number))[..12];
+    Some(Entry {
+        index: Index::Due,
+        partition: calls_partition(&dispatch.workspace, &it.destination),
+        position: format!("{}#{}#{shuffled}", call_position(call.rank, it.spell), call.receive),
+    })
 }
 
 /// A dry run is nobody's business but its caller's, so no list holds it.

@@ -14,6 +14,7 @@ use crate::domain::grant::Grants;
 use crate::domain::idempotency::IdempotencyRecord;
 use crate::domain::ids::{NotificationId, WorkspaceId};
 use crate::domain::lane::health::Health;
+use crate::domain::lane::retry::Retry;
 use crate::domain::lane::share::Share;
 use crate::domain::obligation::Obligation;
 use crate::domain::recovery::Recovery;
@@ -94,6 +95,7 @@ items! {
     Health,
     Share,
     HeldWork,
+    Retry,
     Recovery,
     Sheet,
     Mark,
@@ -122,6 +124,7 @@ impl Item {
             Item::Health(it) => Key::health(&it.lane),
             Item::Share(it) => Key::share(&it.workspace),
             Item::HeldWork(it) => Key::held_work(it),
+            Item::Retry(it) => Key::retry(&it.dispatch, &it.destination),
             Item::Recovery(it) => Key::recovery(&it.id),
             Item::Sheet(it) => Key::sheet(&it.recovery, it.number),
             Item::Mark(it) => Key::mark(&it.recovery, &it.workspace, &it.record),
@@ -143,6 +146,7 @@ impl Item {
             Item::PackedContent(it) => it.keep_until,
             Item::Health(it) => it.keep_until(),
             Item::Share(it) => Some(it.keep_until()),
+            Item::Retry(it) => Some(it.keep_until()),
             Item::Recovery(it) => Some(it.keep_until),
             Item::Sheet(it) => Some(it.keep_until),
             Item::Mark(it) => Some(it.keep_until),
@@ -167,6 +171,12 @@ impl Item {
 
     /// The oldest format that can hold it, leaving aside where its content is.
     pub fn oldest_format(&self) -> Format {
+        if matches!(
+            self,
+            Item::Health(_) | Item::Retry(_) | Item::HeldWork(HeldWork { is_urgent: true, .. })
+        ) {
+            return Format::FOUR;
+        }
         if self.causes().into_iter().any(is_format_3_cause) {
             return Format::THREE;
         }
@@ -184,6 +194,7 @@ impl Item {
             | Item::Health(_)
             | Item::Share(_)
             | Item::HeldWork(_)
+            | Item::Retry(_)
             | Item::Recovery(_)
             | Item::Sheet(_)
             | Item::Binding(_)
@@ -218,10 +229,7 @@ impl Item {
                 let of_attempts = it.transit.attempts.iter().filter_map(|attempt| attempt.cause);
                 of_attempts.chain(it.failure().map(|failure| failure.cause)).collect()
             }
-            Item::Health(it) => {
-                let of_trouble = it.trouble.iter().map(|trouble| trouble.cause);
-                of_trouble.chain(it.announced.map(|downtime| downtime.cause)).collect()
-            }
+
             Item::Recovery(it) => {
                 let of_trial = it.trial.iter().filter_map(|tried| {
                     if let FirstAttempt::Failed(cause) = tried.first_attempt {

@@ -65,6 +65,8 @@ pub enum Family {
     Share,
     #[strum(serialize = "LANE")]
     HeldWork,
+    #[strum(serialize = "RETRY")]
+    Retry,
     #[strum(serialize = "RECOVERY")]
     Recovery,
     #[strum(serialize = "SHEET")]
@@ -101,13 +103,13 @@ impl Family {
             | Family::Audit
             | Family::Backlog
             | Family::Share
-            | Family::HeldWork
             | Family::Mark
             | Family::Binding
             | Family::Suppression
             | Family::Erasure
             | Family::Content => Format::TWO,
-            Family::Delivery | Family::Health | Family::Recovery | Family::Sheet => Format::THREE,
+            Family::Delivery | Family::Recovery | Family::Sheet => Format::THREE,
+            Family::Health | Family::HeldWork | Family::Retry => Format::FOUR,
         }
     }
 
@@ -211,9 +213,21 @@ impl Key {
     }
 
     /// It names the dispatch, so removing a released row cannot remove the row of a later hold.
-    pub fn held_work(HeldWork { dispatch, destination, since }: &HeldWork) -> Key {
-        let id = format!("{destination}#{}#{}#{}", since.sortable(), dispatch.id, dispatch.number);
-        Key::new(Family::HeldWork, &dispatch.workspace, id)
+    pub fn held_work(HeldWork { dispatch, destination, since, is_urgent }: &HeldWork) -> Key {
+        let place = format!("{}{}", lane_prefix(destination, *is_urgent), since.sortable());
+        Key::new(
+            Family::HeldWork,
+            &dispatch.workspace,
+            format!("{place}#{}#{}", dispatch.id, dispatch.number),
+        )
+    }
+
+    pub fn retry(dispatch: &Dispatch, destination: &DestinationName) -> Key {
+        Key::new(
+            Family::Retry,
+            &dispatch.workspace,
+            format!("{destination}#{}#{}", dispatch.id, dispatch.number),
+        )
     }
 
     pub fn recovery(id: &RecoveryId) -> Key {
@@ -321,6 +335,11 @@ pub fn hq() -> WorkspaceId {
 /// Each lane has one of its own, so that it is read in order and consistently.
 pub(super) fn lane_partition(workspace: &WorkspaceId, destination: &str) -> String {
     format!("{}#{destination}", Family::HeldWork.partition(workspace))
+}
+
+/// What comes before a row's time. An urgent row's sorts before every digit.
+pub(super) fn lane_prefix(destination: &DestinationName, is_urgent: bool) -> String {
+    format!("{destination}#{}", if is_urgent { "*" } else { "" })
 }
 
 /// Which of `shards` holds `text`. Stored keys depend on it, so it can never change.

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use super::attributes::{Attributes, from_value, text};
 use super::codec::Stored;
 use super::format::Unreadable;
-use super::index::{self, Facets, Feed, Index, key_names};
+use super::index::{self, Facets, Feed, Index, call_position, calls_partition, key_names};
 use super::item::Item;
-use super::key::{Family, Key, lane_partition};
+use super::key::{Family, Key, lane_partition, lane_prefix};
 use super::range::{self, Range};
 use crate::domain::ids::{DeliveryId, WorkspaceId};
 use crate::domain::lane::release::Pick;
+use crate::domain::lane::retries::Wanted;
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Period, Time};
-use crate::domain::work::LaneId;
+use crate::domain::work::{LaneId, RowKind};
 
 /// One read of one partition.
 #[derive(Clone, Debug)]
@@ -27,17 +28,46 @@ pub struct Query {
 }
 
 impl Query {
-    /// Up to `limit` of a lane's rows.
-    pub fn lane(lane: &LaneId, pick: Pick, limit: usize) -> Query {
-        let prefix = format!("{}#", lane.destination);
-        let range = match pick {
-            Pick::Oldest | Pick::Newest => Range::prefixed(&prefix),
-            Pick::HeldBefore(time) => {
-                Range::prefixed(&prefix).before(&format!("{prefix}{}", time.sortable()))
-            }
+    /// Up to `limit` of all a lane's rows of one kind, the urgent first.
+    pub fn rows(lane: &LaneId, rows: RowKind, limit: usize) -> Query {
+        let partition = match rows {
+            RowKind::Held => lane_partition(&lane.workspace, lane.destination.as_ref()),
+            RowKind::Retry => Family::Retry.partition(&lane.workspace),
         };
-        let partition = lane_partition(&lane.workspace, lane.destination.as_ref());
-        Query { index: None, partition, range, ascending: pick != Pick::Newest, limit }
+        let range = Range::prefixed(&format!("{}#", lane.destination));
+        Query { index: None, partition, range, ascending: true, limit }
+    }
+
+    /// Up to `limit` of the held rows among which `pick` chooses.
+    pub fn lane(lane: &LaneId, pick: Pick, limit: usize) -> Query {
+        let place =
+            |is_urgent, time: Time| lane_prefix(&lane.destination, is_urgent) + &time.sortable();
+        let all = Query::rows(lane, RowKind::Held, limit);
+        let (rows, first_ordinary) = (all.range.clone(), place(false, Time::NEVER));
+        let range = match pick {
+            Pick::Oldest | Pick::Newest | Pick::Skipping(_) => rows.from(&first_ordinary),
+            Pick::HeldSince(time) => rows.from(&place(false, time)),
+            Pick::HeldBefore(time) => rows.from(&first_ordinary).before(&place(false, time)),
+            Pick::Urgent => rows.before(&first_ordinary),
+            Pick::UrgentBefore(time) => rows.before(&place(true, time)),
+        };
+        Query { range, ascending: pick != Pick::Newest, ..all }
+    }
+
+    /// One for each rank of a lane's retries that may have any that are `wanted`.
+    pub fn calls(lane: &LaneId, wanted: &Wanted) -> impl Iterator<Item = Query> {
+        let ranges = wanted.ranks.iter().map(|(rank, before)| {
+            let range =
+                Range::all().from(&call_position(*rank, 0)).before(&call_position(*rank, *before));
+            wanted.after.iter().fold(range, |range, position| range.after(position))
+        });
+        ranges.filter(|range| !range.is_empty()).map(|range| Query {
+            index: Some(Index::Due),
+            partition: calls_partition(&lane.workspace, &lane.destination),
+            range,
+            ascending: true,
+            limit: 1,
+        })
     }
 
     /// Goes on from `row`, in its own direction.
@@ -94,6 +124,11 @@ impl List {
     pub fn deliveries(workspace: &WorkspaceId, created: Period) -> List {
         let lowest_id = |time| DeliveryId::lowest_at(time).to_string();
         List::table(Family::Delivery, workspace).during(created, lowest_id)
+    }
+
+    /// A lane's retries that can be called back.
+    pub fn calls(lane: &LaneId) -> List {
+        List::new(Some(Index::Due), vec![calls_partition(&lane.workspace, &lane.destination)])
     }
 
     pub fn suspensions() -> List {

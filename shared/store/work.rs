@@ -13,9 +13,9 @@ use super::attributes::{
 use super::format::{Defect, Format, Unreadable};
 use crate::domain::ids::{DestinationName, ErasureId, RecordId, RecoveryId, WorkspaceId};
 use crate::domain::time::Time;
-use crate::domain::work::{Dispatch, Job, Kind, LaneId, Track, Wake, Work};
+use crate::domain::work::{Dispatch, Job, Kind, LaneId, RowChange, RowKind, Track, Wake, Work};
 
-const NEWEST: Format = Format::THREE;
+const NEWEST: Format = Format::FOUR;
 
 /// A message's body, and all of a work row but its key and time.
 #[derive(Serialize, Deserialize)]
@@ -120,6 +120,13 @@ struct WakeShape {
     held_since: Option<Time>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     held: Option<Dispatch>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    urgent: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    removed: Option<RowKind>,
+    /// Left out where it is the same as `held_since`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    at: Option<Time>,
 }
 
 pub fn wake_key(wake: &Wake) -> String {
@@ -132,17 +139,45 @@ pub fn is_wake(attributes: &Attributes) -> bool {
 }
 
 pub fn encode_wake(wake: &Wake) -> Attributes {
-    let Wake { lane: LaneId { workspace, destination }, token, held_since, held } = wake.clone();
-    let (pk, format) = (wake_key(wake), Format::TWO.0);
-    to_map(&WakeShape { pk, format, workspace, destination, token, held_since, held })
+    let Wake { lane: LaneId { workspace, destination }, token, at, change } = wake.clone();
+    let (held_since, held, urgent, removed) = match change {
+        Some(RowChange::Added { dispatch, since, is_urgent }) => {
+            (Some(since), dispatch, is_urgent, None)
+        }
+        Some(RowChange::Removed(rows)) => (None, None, false, Some(rows)),
+        None => (None, None, false, None),
+    };
+    let (pk, format, at) = (
+        wake_key(wake),
+        Format::TWO.0,
+        Some(at).filter(|at| *at != held_since.unwrap_or_default()),
+    );
+    to_map(&WakeShape {
+        pk,
+        format,
+        workspace,
+        destination,
+        token,
+        held_since,
+        held,
+        urgent,
+        removed,
+        at,
+    })
 }
 
 pub fn decode_wake(attributes: Attributes) -> Result<Wake, Unreadable> {
     let key = text(&attributes, "pk").unwrap_or_default().to_owned();
     Format::read(&attributes, NEWEST).map_err(|defect| defect.of(&key))?;
     let wake = from_value(AttributeValue::M(attributes)).map(|shape| {
-        let WakeShape { workspace, destination, token, held_since, held, .. } = shape;
-        Wake { lane: LaneId { workspace, destination }, token, held_since, held }
+        let WakeShape {
+            workspace, destination, token, held_since, held, urgent, removed, at, ..
+        } = shape;
+        let added =
+            held_since.map(|since| RowChange::Added { dispatch: held, since, is_urgent: urgent });
+        let (at, change) =
+            (at.or(held_since).unwrap_or_default(), added.or(removed.map(RowChange::Removed)));
+        Wake { lane: LaneId { workspace, destination }, token, at, change }
     });
     wake.filter(|wake| wake_key(wake) == key).ok_or_else(|| Defect::Misshapen.of(&key))
 }
@@ -150,16 +185,23 @@ pub fn decode_wake(attributes: Attributes) -> Result<Wake, Unreadable> {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Message {
     Send(Dispatch, Track),
+    /// It is time to look at this lane. It names no record, and losing it only leaves that to the schedule.
+    Alarm(LaneId),
     /// Asks the handler to panic, so that a deployed build can show that it contains panics.
     PanicDrill,
 }
 
 impl Message {
+    pub fn alarm_body(lane: &LaneId) -> String {
+        serde_json::json!({"alarm": lane, "format": Format::FOUR.0}).to_string()
+    }
+
     pub fn parse(body: &str) -> Result<Message, Defect> {
         #[derive(Deserialize)]
         struct Envelope {
             format: u32,
             drill: Option<String>,
+            alarm: Option<LaneId>,
         }
 
         // Anyone with access to the queue could have written it, so the parser's words are dropped.
@@ -168,6 +210,9 @@ impl Message {
         Format(envelope.format).readable(NEWEST)?;
         if envelope.drill.as_deref() == Some("panic") {
             return Ok(Message::PanicDrill);
+        }
+        if let Some(lane) = envelope.alarm {
+            return Ok(Message::Alarm(lane));
         }
         let shape: DispatchShape = serde_json::from_str(body).map_err(misshapen)?;
         let track = shape.track;

@@ -176,7 +176,7 @@ fn wakes_and_released_messages_open_whole() {
 fn a_nudge_opens_whole() {
     for body in NUDGES_2.lines() {
         assert_eq!(Nudge::body(&Nudge::parse(body).unwrap()), body);
-        assert!(Nudge::parse(&body.replace(":2,", ":4,")).is_err());
+        assert!(Nudge::parse(&body.replace(":2,", ":5,")).is_err());
     }
 }
 
@@ -200,7 +200,7 @@ async fn a_newer_format_is_refused_and_nothing_of_it_is_lost() {
     );
     let operator = stack.staff("operator");
     let path = format!("/v1/hq/workspaces/shop/deliveries/{id}/retry");
-    assert!(operator.post(&path, json!({})).await.problem(500, "internal").contains("format 4"));
+    assert!(operator.post(&path, json!({})).await.problem(500, "internal").contains("format 5"));
     for check in ["/v1/hq/check/work", "/v1/hq/workspaces/shop/check/deliveries"] {
         assert_eq!(column(&operator.all(check).await, "problem"), json!(["unreadable"]));
     }

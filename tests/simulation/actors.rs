@@ -63,6 +63,8 @@ pub enum Act {
     Acknowledge(Key, Status, u32),
     Cancel(Key),
     Resend(Key),
+    Retry(Key),
+    Withdraw(Key),
     /// Does something, sensible or not, to this record.
     Meddle(Key),
     SetStatus(WorkspaceId, workspace::Status),
@@ -110,6 +112,26 @@ pub async fn perform(ports: Arc<Ports>, act: Act) {
             Ok(tenant) => intake::resend(&core, &tenant, &named(&key.id), None).await.map(drop),
             Err(error) => Err(error),
         },
+        Act::Retry(key) => {
+            let target = remedies::Target {
+                workspace: key.workspace.clone(),
+                id: named(&key.id),
+                generation: None,
+            };
+            remedies::one(
+                &core,
+                &staff::<Operator>().remedier(),
+                &target,
+                Remedy::Retry,
+                Some(REASON),
+            )
+            .await
+            .map(drop)
+        }
+        Act::Withdraw(key) => {
+            let seen = stored::<Delivery>(&ports.world.lock(), key).unwrap();
+            withdraw(&ports, &seen).await
+        }
         Act::Meddle(key) if key.family == Family::Delivery => {
             meddle_with_delivery(&ports, key, &mut rng).await
         }

@@ -7,6 +7,13 @@ use rhythm::app::consume::Consumer;
 
 use super::ports::Ports;
 use super::world::Shared;
+use rhythm::domain::time::Time;
+use std::time::Duration;
+
+/// A mapping starts with five invocations at once, adds 300 a minute, and falls back when it is idle.
+const FEWEST_ALLOWED: usize = 5;
+pub const TIME_TO_ADD_ONE: Duration = Duration::from_millis(200);
+const TIME_TO_FALL_BACK: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Environment {
@@ -17,6 +24,9 @@ pub struct Environment {
 pub struct Pool {
     pub batch_size: usize,
     most: usize,
+    /// How many Lambda runs at once just now, and when that last rose or they were last all at work.
+    allowed: usize,
+    needed_at: Time,
     busy: usize,
     idle: Vec<Environment>,
 }
@@ -27,18 +37,36 @@ impl Pool {
         Pool {
             batch_size: [1, 3, 10][rng.usize(..3)],
             most: rng.usize(1..=3),
-            busy: 0,
-            idle: Vec::new(),
+            ..Pool::as_deployed()
         }
     }
 
     /// As the template deploys it by default.
     pub fn as_deployed() -> Pool {
-        Pool { batch_size: 10, most: 50, busy: 0, idle: Vec::new() }
+        Pool {
+            batch_size: 10,
+            most: 50,
+            allowed: FEWEST_ALLOWED,
+            needed_at: Time::NEVER,
+            busy: 0,
+            idle: Vec::new(),
+        }
     }
 
     pub fn is_full(&self) -> bool {
-        self.busy == self.most
+        self.busy >= self.allowed.min(self.most)
+    }
+
+    /// Follows the demand. Returns whether it has just added one, and may add more.
+    pub fn scale(&mut self, has_messages: bool, now: Time) -> bool {
+        if !self.is_full() && now.since(self.needed_at) > TIME_TO_FALL_BACK {
+            self.allowed = FEWEST_ALLOWED.max(self.busy);
+        }
+        let rises = has_messages && self.is_full() && now.since(self.needed_at) >= TIME_TO_ADD_ONE;
+        if rises {
+            (self.allowed, self.needed_at) = ((self.allowed + 1).min(self.most), now);
+        }
+        rises && self.allowed < self.most
     }
 
     pub fn take(&mut self, world: &Shared) -> Environment {

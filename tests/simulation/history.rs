@@ -23,7 +23,7 @@ use rhythm::store::key::Family;
 use rhythm::store::work::WorkRow;
 
 use super::actors::{self, Act, WORKSPACES};
-use super::consumers::{Environment, Pool};
+use super::consumers::{Environment, Pool, TIME_TO_ADD_ONE};
 use super::monitor::Seen;
 use super::ports::{Ports, enqueue};
 use super::world::{Event, Odds, START, Shared, World};
@@ -226,17 +226,27 @@ impl History {
     fn poll(&mut self, queue: QueueName) {
         let mut guard = self.world.lock();
         let (world, pool) = (&mut *guard, self.pools.get_mut(&queue).unwrap());
+        let has_messages = world.queues.has_visible(queue, world.now);
+        if pool.scale(has_messages, world.now) {
+            world.at(world.now + TIME_TO_ADD_ONE, Event::Poll(queue));
+        }
         if pool.is_full() {
-            return world.monitor.saw("backlog", world.queues.has_visible(queue, world.now));
+            return world.monitor.saw("backlog", has_messages);
         }
         let (visibility, timeout, dead) = (
             world.policy.visibility_timeout,
             world.policy.consumer_timeout,
             world.queues.dead.len(),
         );
-        world.rng.shuffle(&mut world.queues.live);
-        let (dispatches, batch): (Vec<_>, Vec<_>) =
-            world.queues.receive(queue, world.now, visibility, pool.batch_size).into_iter().unzip();
+        // A batch need not be full, however many are waiting.
+        let most =
+            if world.rng.bool() { pool.batch_size } else { world.rng.usize(1..=pool.batch_size) };
+        let (dispatches, batch): (Vec<_>, Vec<_>) = world
+            .queues
+            .receive(queue, world.now, visibility, most, &mut world.rng)
+            .into_iter()
+            .unzip();
+        let dispatches = dispatches.into_iter().flatten().collect();
         for row in world.queues.dead.split_off(dead) {
             if world.chance(|odds| odds.duplicate) {
                 world.monitor.saw("redriven", true);
@@ -247,7 +257,7 @@ impl History {
             return;
         }
         world.at(world.now + visibility, Event::Poll(queue));
-        if batch.len() == pool.batch_size {
+        if batch.len() == most {
             world.at(world.now, Event::Poll(queue));
         }
         if world.chance(|odds| odds.unhandled_receive) {
@@ -302,6 +312,7 @@ impl History {
         });
         let due: Vec<(bool, Time)> = records
             .into_iter()
+            .filter(|it| !it.partition.starts_with("retry#"))
             .map(|it| (it.partition.starts_with("delivery"), time_of(&it.position).unwrap()))
             .collect();
         let unpublished = !world.tables.work.is_empty();

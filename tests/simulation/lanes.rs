@@ -5,19 +5,20 @@ use std::time::Duration;
 
 use crate::domain::fixtures::named;
 use rhythm::domain::destination::Destination;
+use rhythm::domain::lane::breaker::{BreakerParts, Outage};
 use rhythm::domain::lane::health::Health;
-use rhythm::domain::lane::release::Pick;
+use rhythm::domain::lane::window::{Run, WindowParts};
 use rhythm::domain::limits::LONGEST_HOLD;
 use rhythm::domain::sending::{Cause, Phase, Reason, Sendable};
 use rhythm::domain::time::Time;
-use rhythm::domain::work::{Dispatch, HeldWork, LaneId};
+use rhythm::domain::work::{Dispatch, HeldWork, LaneId, RowKind};
 use rhythm::store::key::{Family, Key};
 use rhythm::store::list::Query;
 use rhythm::store::work::decode_wake;
 
 use super::actors::{Act, SHORTEST_HOLD};
 use super::monitor::{Commit, items, key_of, label, stored};
-use super::world::{Event, SKEW, START, World};
+use super::world::{Event, SKEW, World};
 
 /// The sweep's own grace, and an hour for its schedule and for faults.
 const SLACK: Duration = Duration::from_secs(3 * 3600);
@@ -55,7 +56,7 @@ fn holding<T: Sendable>(world: &mut World, before: &T, row: &HeldWork, commit: &
     monitor.require(row.dispatch.number > before.transit().dispatch, || {
         format!("I9: {key} was held, and its old message could still send it")
     });
-    monitor.require(commit.wakes.iter().any(|wake| wake.held_since.is_some()), || {
+    monitor.require(commit.wakes.iter().any(|wake| wake.row().is_some()), || {
         format!("I9: {key} was held, and nothing leads the dispatcher to it")
     });
     let is_again = monitor.lanes.held.contains_key(&key);
@@ -102,28 +103,40 @@ fn hold_ended<T: Sendable>(world: &mut World, before: &T, next: &T, held_for: Du
     });
 }
 
+pub fn outage_of(health: &Health) -> Option<Outage> {
+    BreakerParts::from(health.breaker.clone()).outage
+}
+
+fn run_of(health: &Health) -> Option<Run> {
+    WindowParts::from(health.window.clone()).run
+}
+
+fn paused_until(health: &Health) -> Option<Time> {
+    health.pauses.all().map(|(_, pause)| pause.until).max()
+}
+
 /// Called just before `next` is stored.
 pub fn health(world: &mut World, who: &str, next: &Health) {
     let before: Option<Health> = stored(world, &Key::health(&next.lane));
-    if next.held.is_none() {
+    if !next.window.is_holding() {
         require_a_wake(world, &next.lane);
     }
     let (now, monitor) = (world.now, &mut world.monitor);
-    monitor.saw("lane down", next.next_probe().is_some());
-    monitor.saw("lane paused", next.pause().is_some());
-    monitor
-        .saw("held during a release", next.run.as_ref().is_some_and(|run| run.arrivals.is_some()));
-    if next.pause() != before.as_ref().and_then(Health::pause) {
+    let run = run_of(next);
+    monitor.saw("lane down", outage_of(next).is_some_and(|it| it.probes.is_some()));
+    monitor.saw("lane paused", paused_until(next).is_some());
+    monitor.saw("held during a release", run.as_ref().is_some_and(|run| run.arrivals.is_some()));
+    if paused_until(next) != before.as_ref().and_then(paused_until) {
         monitor.lanes.paused_at.insert(next.lane.clone(), now);
     }
-    if let Some(run) = &next.run {
+    if let Some(run) = &run {
         monitor.lanes.runners.entry(run.token.clone()).or_insert_with(|| who.to_owned());
     }
     let Some(before) = before.filter(|it| it.keep_until().is_none_or(|end| now + SKEW < end))
     else {
         return;
     };
-    match (before.run, &next.run) {
+    match (run_of(&before), &run) {
         (Some(was), Some(is)) if was.token != is.token => {
             monitor.saw("lane's lease lapsed", true);
             monitor.require(was.until <= now + SKEW, || {
@@ -139,16 +152,17 @@ pub fn health(world: &mut World, who: &str, next: &Health) {
 }
 
 pub fn wake_removed(world: &mut World, lane: &LaneId) {
-    if stored::<Health>(world, &Key::health(lane)).is_none_or(|health| health.held.is_none()) {
+    if stored::<Health>(world, &Key::health(lane)).is_none_or(|health| !health.window.is_holding())
+    {
         require_a_wake(world, lane);
     }
 }
 
 /// For a lane whose health says that it holds nothing.
 fn require_a_wake(world: &mut World, lane: &LaneId) {
-    let is_empty = world.tables.query(&Query::lane(lane, Pick::Oldest, 1)).rows.is_empty();
+    let is_empty = world.tables.query(&Query::rows(lane, RowKind::Held, 1)).rows.is_empty();
     let mut wakes = world.tables.wakes.values().map(|row| decode_wake(row.clone()).unwrap());
-    let is_findable = is_empty || wakes.any(|wake| wake.lane == *lane && wake.held_since.is_some());
+    let is_findable = is_empty || wakes.any(|wake| wake.lane == *lane && wake.row().is_some());
     world.monitor.require(is_findable, || format!("I9: nothing leads to the rows of {lane:?}"));
 }
 
@@ -180,9 +194,9 @@ pub fn sending(world: &mut World, dispatch: &Dispatch, to: &Destination) {
     let health: Option<Health> = stored(world, &Key::health(&to.lane()));
     let (now, monitor) = (world.now, &mut world.monitor);
     monitor.lanes.sent.insert(dispatch.clone());
-    let is_paused = health.as_ref().and_then(Health::pause).is_some_and(|pause| {
+    let is_paused = health.as_ref().and_then(paused_until).is_some_and(|until| {
         monitor.lanes.paused_at[&to.lane()] + world.policy.consumer_timeout < now
-            && now + SKEW < pause.until
+            && now + SKEW < until
     });
     monitor.require(!is_paused, || format!("{} was sent to a paused destination", label(dispatch)));
 }
@@ -191,16 +205,18 @@ pub fn assert_all_are_empty(world: &World) {
     assert!(world.tables.wakes.is_empty(), "I9: wakes are left over");
     for (key, stored) in &world.tables.items {
         assert!(key.family != Family::HeldWork, "I9: {key} is left over");
-        assert!(stored.value().is_none_or(|it: &Health| it.held.is_none()), "I9: {key} stays open");
+        assert!(
+            stored.value().is_none_or(|it: &Health| !it.needs_visits()),
+            "I9: {key} stays open"
+        );
     }
 }
 
 /// For a trace.
 pub fn describe(health: &Health) -> String {
-    let (held, out) = (health.held.map(|it| it.count), health.released.map(|it| it.count));
-    let (pace, turn) = (health.learnt.as_ref().map(|it| it.pace), health.next_turn.since(START));
-    let (name, stage, run) = (&health.lane.destination, health.stage(), health.run.is_some());
+    let Health { lane, breaker, pacer, window, retries, .. } = health;
     format!(
-        "writes the health of {name}: {stage:?}, held {held:?}, out {out:?}, run {run}, {pace:.3?}, next turn {turn:.1?}"
+        "writes the health of {}: {breaker:?} {pacer:.3?} {window:?} {retries:?}",
+        lane.destination
     )
 }

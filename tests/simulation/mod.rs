@@ -6,18 +6,22 @@
 
 mod actors;
 mod applications;
+mod caprice;
 mod consumers;
 mod erasures;
 mod history;
 mod lanes;
 mod monitor;
 mod opening;
+mod outages;
 mod outcomes;
 mod overlapping_erasures;
+mod partial_failures;
 pub mod ports;
 mod producers;
 mod providers;
 pub mod queues;
+mod receivers;
 mod recoveries;
 mod scenario;
 mod scenarios;
@@ -42,11 +46,16 @@ fn setting(name: &str) -> Option<u64> {
 /// in one thread, something common is broken.
 const MOST_FAILURES: usize = 20;
 
+/// One history in ten is about a receiver that fails in part.
+fn run_one(seed: u64, traced: bool) -> (Seen, Vec<String>) {
+    if seed % 10 == 9 { caprice::run(seed, traced) } else { history::run(seed, traced) }
+}
+
 /// Returns what the histories met, and the seeds of those that failed.
 fn run(seeds: impl Iterator<Item = u64>) -> (Seen, Vec<u64>) {
     let (mut seen, mut failed) = (Seen::new(), Vec::new());
     for seed in seeds {
-        match catch_unwind(|| history::run(seed, false).0) {
+        match catch_unwind(|| run_one(seed, false).0) {
             Ok(more) => seen = monitor::add(seen, more),
             Err(_) => failed.push(seed),
         }
@@ -61,7 +70,7 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Seen, Vec<u64>) {
 #[test]
 fn the_invariants_hold_in_every_history() {
     if let Some(seed) = setting("SEED") {
-        history::run(seed, true);
+        run_one(seed, true);
         return;
     }
     let histories = setting("HISTORIES").unwrap_or(1000);
@@ -81,7 +90,7 @@ fn the_invariants_hold_in_every_history() {
 
     if let Some(&seed) = failed.iter().min() {
         // Once more with its trace on, to show how.
-        let _ = catch_unwind(|| history::run(seed, true));
+        let _ = catch_unwind(|| run_one(seed, true));
         panic!("histories {failed:?} failed; replay one with SEED={seed} cargo test simulation");
     }
     println!("{histories} histories: {seen:#?}");

@@ -18,6 +18,7 @@ use rhythm::store::item::{Item, Storable};
 use rhythm::store::key::Key;
 use rhythm::store::work::{WorkRow, row_key};
 
+use super::queues::Message;
 use super::storage_rules::{self, Ledger};
 use super::world::{SKEW, World};
 use super::{applications, lanes, outcomes, recoveries};
@@ -27,8 +28,10 @@ pub const SITUATIONS: &[&str] = &[
     "abandoned",
     "torn commit",
     "acknowledged during a send",
+    "arrived after another's success",
     "arrived twice",
     "backlog",
+    "called back",
     "closed as unrecorded",
     "content copied",
     "content lost",
@@ -100,7 +103,7 @@ pub fn add(mut total: Seen, more: Seen) -> Seen {
 
 #[derive(Default)]
 pub struct Monitor {
-    /// For tests that write to the tables without going through the application.
+    /// For tests that write to the tables without going through the application, or have too many records.
     pub is_off: bool,
     pub violation: Option<String>,
     pub seen: Seen,
@@ -131,7 +134,7 @@ impl Monitor {
     pub fn require(&mut self, holds: bool, violation: impl FnOnce() -> String) {
         let applies =
             |broken: &String| self.erasures.leaving.is_none() || broken.starts_with("I12");
-        if !holds && self.violation.is_none() {
+        if !holds && !self.is_off && self.violation.is_none() {
             self.violation = Some(violation()).filter(applies);
         }
     }
@@ -295,12 +298,11 @@ fn in_transit<T: Sendable>(world: &mut World, before: Option<&T>, next: &T, comm
     let (key, dispatch, now) = (key_of(next), next.dispatch(), next.transit());
     before.iter().for_each(|before| lanes::record(world, *before, next, commit));
     before.iter().for_each(|before| recoveries::committing(world, *before, next, commit));
-    let awaited = world.tables.work.contains_key(&row_key(&dispatch))
-        || world
-            .queues
-            .live
-            .iter()
-            .any(|message| *message.dispatch() == dispatch && !message.extra);
+    let is_closed_as_silent = next.failure().is_some_and(|it| it.cause == Cause::Unrecorded);
+    let is_its_own = |message: &Message| message.dispatch() == Some(&dispatch) && !message.extra;
+    let awaited = is_closed_as_silent
+        && (world.tables.work.contains_key(&row_key(&dispatch))
+            || world.queues.live.values().any(is_its_own));
     let monitor = &mut world.monitor;
 
     let new_dispatch = before.is_none_or(|before| before.transit().dispatch != now.dispatch);
@@ -343,9 +345,9 @@ fn in_transit<T: Sendable>(world: &mut World, before: Option<&T>, next: &T, comm
     monitor.saw("unsent while suspended", failure.cause == Cause::WorkspaceSuspended);
     monitor.saw("unsent while hanging", failure.cause == Cause::DestinationHanging);
     monitor.saw("closed as unrecorded", failure.cause == Cause::Unrecorded);
-    let early = failure.cause == Cause::Unrecorded && awaited;
-    monitor
-        .require(!early, || format!("the sweep closed {key} before the queue had given up on it"));
+    monitor.require(!awaited, || {
+        format!("the sweep closed {key} before the queue had given up on it")
+    });
 }
 
 fn delivery(world: &mut World, before: &Delivery, next: &Delivery, commit: &Commit) {

@@ -17,6 +17,7 @@ use rhythm::domain::work::LaneId;
 use rhythm::store::item::Item;
 use rhythm::store::key::{Family, Key};
 
+use super::lanes::outage_of;
 use super::monitor::{Commit, items, key_of, stored};
 use super::world::{START, World};
 
@@ -96,19 +97,20 @@ fn of_health(
     if before.is_none() || is_deleted {
         ledger.known_down.remove(lane);
     }
-    let was_down = before.is_some_and(|it| it.next_probe().is_some());
+    let is_down = |health: &Health| outage_of(health).is_some_and(|it| it.is_declared);
+    let was_down = before.as_ref().is_some_and(is_down);
     let reports =
         |outcome: OutcomeType| made.iter().any(|it| it.event_type == Some(outcome.into()));
     if ledger.known_down.contains(lane) {
-        let is_over = next.trouble.is_none()
+        // Only a success ends an outage, and it ends what the workspace was told too.
+        let is_over = outage_of(next).is_none()
             && (reports(OutcomeType::DestinationRecovered)
-                || (was_down && next.announced.is_none()));
+                || (was_down && next.breaker.announced().is_none()));
         return (is_over && ledger.known_down.remove(lane))
             .then_some(OutcomeType::DestinationRecovered);
     }
     let must_report = !was_down && !ledger.changed_at.contains_key(&destination);
-    let is_news =
-        next.next_probe().is_some() && (must_report || reports(OutcomeType::DestinationDown));
+    let is_news = is_down(next) && (must_report || reports(OutcomeType::DestinationDown));
     (is_news && ledger.known_down.insert(lane.clone())).then_some(OutcomeType::DestinationDown)
 }
 

@@ -17,17 +17,19 @@ use rhythm::domain::ids::{DestinationName, WorkspaceId};
 use rhythm::domain::outgoing::Outgoing;
 use rhythm::domain::sending::Report;
 use rhythm::domain::time::Time;
-use rhythm::domain::work::{Dispatch, Kind, Track, Wake};
+use rhythm::domain::work::{Dispatch, Kind, LaneId, Track, Wake};
 use rhythm::store::attributes::Attributes;
 use rhythm::store::commit::Action;
 use rhythm::store::key::{Family, Key};
 use rhythm::store::list::Query;
-use rhythm::store::work::{Publication, WorkRow, decode_wake, encode_wake, row_key, wake_key};
+use rhythm::store::work::{
+    Message, Publication, WorkRow, decode_wake, encode_wake, row_key, wake_key,
+};
 use secrecy::SecretString;
 
 use super::actors::{self, Act};
 use super::monitor::{self, Commit};
-use super::tables::{decoded, key_of, scan};
+use super::tables::{attributes_of, decoded, key_of, scan};
 use super::world::{Event, SKEW, Shared, World};
 use super::{lanes, providers, storage_rules, strain};
 
@@ -197,8 +199,8 @@ impl Ports {
 fn after_write(world: &mut World, key: Key) {
     // SQS can hand out a message twice, and the worst time is just as its record changes.
     if world.chance(|odds| odds.duplicate * odds.meddling) {
-        let held = world.queues.live.iter().find(|it| it.dispatch().id.as_ref() == key.id);
-        if let Some(row) = held.map(|message| message.sent.clone()) {
+        let mut sent = world.queues.live.values().filter_map(|message| message.sent.as_ref());
+        if let Some(row) = sent.find(|it| it.dispatch.id.as_ref() == key.id).cloned() {
             enqueue(world, row, true, Duration::ZERO);
         }
     }
@@ -258,7 +260,7 @@ impl Tables for Ports {
             let found: Vec<_> = world.tables.as_read(world.now, |tables| {
                 let found =
                     BTreeSet::from_iter(keys).into_iter().filter_map(|key| tables.items.get(key));
-                found.map(|stored| Attributes::clone(&stored.attributes)).collect()
+                found.map(attributes_of).collect()
             });
             world.monitor.count_items(&self.function, found.len());
             found
@@ -373,7 +375,9 @@ impl Queue for Ports {
             for &message in &accepted {
                 let dispatch = &message.dispatch;
                 world.note(&self.name(), || format!("publishes {}", monitor::label(dispatch)));
-                world.monitor.published.insert(dispatch.clone());
+                if !world.monitor.is_off {
+                    world.monitor.published.insert(dispatch.clone());
+                }
                 enqueue(world, message.clone(), false, Duration::ZERO);
                 if world.chance(|odds| odds.duplicate) {
                     let longest = SECOND * [0, 1, 60, 50_000][world.rng.usize(..4)];
@@ -385,6 +389,18 @@ impl Queue for Ports {
         .await
     }
 
+    async fn set_alarm(&self, lane: &LaneId, delay: Duration) -> Result<(), Outage> {
+        self.call("set alarm", |world| {
+            let (queue, time) = (
+                (Kind::Delivery, Track::Released),
+                world.now + SECOND * delay.as_secs_f64().ceil() as u32,
+            );
+            world.queues.send_alarm(Message::alarm_body(lane), queue, time);
+            world.at(time, Event::Poll(queue));
+        })
+        .await
+    }
+
     async fn hide(
         &self,
         kind: Kind,
@@ -392,12 +408,17 @@ impl Queue for Ports {
         handle: &str,
         seconds: u32,
     ) -> Result<(), Outage> {
+        let is_a_call_back = self.function != "consumer";
+        if is_a_call_back && self.world.lock().queues.refuses_old_handles {
+            return Err(Outage::lasting("ReceiptHandleIsInvalid"));
+        }
         self.call("hide", |world| {
+            world.monitor.saw("called back", is_a_call_back);
             world
                 .monitor
                 .require(seconds < 43_200, || format!("SQS refuses a visibility of {seconds} s"));
             let until = world.now + SECOND * seconds;
-            world.queues.hide(track, handle, until);
+            world.queues.hide((kind, track), handle, until);
             world.at(until, Event::Poll((kind, track)));
         })
         .await
@@ -432,7 +453,11 @@ impl Sender for Ports {
             };
             let (arrives, report) = providers::answer(&mut world, to, reference, budget);
             let batch = self.invocation.lock().unwrap().batch.clone();
-            let key = monitor::sending(&mut world, &self.name(), to, outgoing, &batch, arrives);
+            let key = if world.monitor.is_off {
+                Key::dispatched(&batch[0])
+            } else {
+                monitor::sending(&mut world, &self.name(), to, outgoing, &batch, arrives)
+            };
             if let (true, Outgoing::Obligation(obligation, _)) = (arrives, outgoing) {
                 actors::application_receives(&mut world, &key, obligation.transit.generation);
             }

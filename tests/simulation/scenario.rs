@@ -4,19 +4,29 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::FutureExt;
+use rhythm::app::health::Switch;
+use rhythm::app::lanes;
+use rhythm::contract;
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::destination::FlowChange;
-use rhythm::domain::lane::health::Health;
+use rhythm::domain::event::OutcomeType;
+use rhythm::domain::lane::pause::Party;
+use rhythm::domain::limits::LONGEST_HOLD;
+use rhythm::domain::sending::Sendable;
 use rhythm::domain::sending::{Outcome, Report};
 use rhythm::domain::time::Time;
 use rhythm::domain::work::{Kind, LaneId};
+use rhythm::store::item::Storable;
 use rhythm::store::key::Key;
+use rhythm::store::snapshot::Snapshot;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 use super::actors::{self, Act, WORKSPACES};
 use super::consumers::Pool;
 use super::history::History;
-use super::monitor::stored;
 use super::ports::Ports;
+use super::tables::attributes_of;
 use super::world::{Event, START, Shared};
 use crate::domain::fixtures::named;
 
@@ -24,29 +34,64 @@ pub const SECOND: Duration = Duration::from_secs(1);
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const HOUR: Duration = Duration::from_secs(3600);
 
+pub const AT_ONCE: Duration = Duration::from_millis(1);
+
+pub const NO_FLOW: FlowChange = FlowChange { max_per_minute: None, hold_seconds: None };
+pub const LONG_HOLD: FlowChange =
+    FlowChange { hold_seconds: Some(Some(LONGEST_HOLD.as_secs())), ..NO_FLOW };
+
 const ORDINARY_SEND: Duration = Duration::from_millis(80);
 
-#[derive(Clone, Default)]
-pub struct Tally {
-    pub requests: usize,
-    /// When each that was accepted came, and its reference.
-    pub arrivals: Vec<(Duration, String)>,
+pub fn size<T>(quick: T, full: T) -> T {
+    if std::env::var_os("FULL_SIZE").is_some() { full } else { quick }
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub at: Duration,
+    pub reference: String,
+    pub was_accepted: bool,
+}
+
+#[derive(Default)]
+struct Log {
+    requests: Vec<Request>,
+    references: BTreeSet<String>,
+    accepted: usize,
 }
 
 #[derive(Clone, Default)]
-pub struct Receiver(Arc<Mutex<Tally>>);
+pub struct Receiver(Arc<Mutex<Log>>);
 
 impl Receiver {
+    pub fn all(&self) -> Vec<Request> {
+        self.0.lock().unwrap().requests.clone()
+    }
+
     pub fn requests(&self) -> usize {
-        self.0.lock().unwrap().requests
+        self.0.lock().unwrap().requests.len()
+    }
+
+    /// How many different records it has been sent.
+    pub fn tried(&self) -> usize {
+        self.0.lock().unwrap().references.len()
     }
 
     pub fn arrived(&self) -> usize {
-        self.0.lock().unwrap().arrivals.len()
+        self.0.lock().unwrap().accepted
     }
 
+    /// When each that was accepted came, and its reference.
     pub fn arrivals(&self) -> Vec<(Duration, String)> {
-        self.0.lock().unwrap().arrivals.clone()
+        self.all()
+            .into_iter()
+            .filter(|it| it.was_accepted)
+            .map(|it| (it.at, it.reference))
+            .collect()
+    }
+
+    pub fn times_of(&self, reference: &str) -> Vec<Duration> {
+        self.all().into_iter().filter(|it| it.reference == reference).map(|it| it.at).collect()
     }
 }
 
@@ -55,13 +100,23 @@ pub struct Scenario {
     history: History,
     sent: usize,
     pub most_in_flight: usize,
-    in_flight_counted_at: Time,
 }
 
 impl Scenario {
     /// `TRACE=1` prints every step.
     pub fn new(seed: u64) -> Scenario {
-        let world = Shared::new(seed, std::env::var_os("TRACE").is_some());
+        Scenario::traced(seed, std::env::var_os("TRACE").is_some())
+    }
+
+    /// With one webhook, `hook`. `SEED=n` tries it with other timing.
+    pub fn with_hook(flow: FlowChange) -> (Scenario, LaneId) {
+        let mut stack = Scenario::new(super::setting("SEED").unwrap_or(1));
+        let lane = stack.destination(WORKSPACES[0], "hook", flow);
+        (stack, lane)
+    }
+
+    pub fn traced(seed: u64, traced: bool) -> Scenario {
+        let world = Shared::new(seed, traced);
         for workspace in WORKSPACES.map(named) {
             actors::open_workspace(&Ports::new(&world, "set-up"), &workspace)
                 .now_or_never()
@@ -71,7 +126,13 @@ impl Scenario {
         world.lock().immediate = false;
         world.lock().at(START + MINUTE / 2, Event::Tick);
         let history = History::new(&world, Pool::as_deployed);
-        Scenario { world, history, sent: 0, most_in_flight: 0, in_flight_counted_at: START }
+        Scenario { world, history, sent: 0, most_in_flight: 0 }
+    }
+
+    /// At full size, this gives up the monitor for room.
+    pub fn save_memory(&mut self) {
+        let mut world = self.world.lock();
+        (world.tables.saves_memory, world.monitor.is_off) = (true, size(false, true));
     }
 
     /// For every destination whose name starts with `name`. It is told how long the scenario has run.
@@ -81,14 +142,18 @@ impl Scenario {
         mut answer: impl FnMut(Duration, &str) -> Report + Send + 'static,
     ) -> Receiver {
         let receiver = Receiver::default();
-        let tally = receiver.0.clone();
+        let log = receiver.0.clone();
         let script = move |now: Time, reference: &str| {
             let report = answer(now.since(START), reference);
-            let mut tally = tally.lock().unwrap();
-            tally.requests += 1;
-            if report.outcome == Outcome::Delivered {
-                tally.arrivals.push((now.since(START), reference.to_owned()));
-            }
+            let (mut log, was_accepted) =
+                (log.lock().unwrap(), report.outcome == Outcome::Delivered);
+            log.accepted += usize::from(was_accepted);
+            log.references.insert(reference.to_owned());
+            log.requests.push(Request {
+                at: now.since(START),
+                reference: reference.to_owned(),
+                was_accepted,
+            });
             Report { duration: report.duration.max(ORDINARY_SEND), ..report }
         };
         self.world.lock().providers.scripts.insert(name, Box::new(script));
@@ -105,6 +170,36 @@ impl Scenario {
     pub fn destination(&mut self, workspace: &str, name: &str, flow: FlowChange) -> LaneId {
         self.act(Act::SaveDestination(named(workspace), named(name), flow));
         LaneId { workspace: named(workspace), destination: named(name) }
+    }
+
+    pub fn switch(&mut self, lane: &LaneId, to: Switch) {
+        self.act(Act::Switch(lane.workspace.clone(), lane.destination.clone(), to, Party::Hq));
+    }
+
+    /// Subscribes the first workspace to news of its destinations.
+    pub fn watch_outages(&mut self) {
+        self.act(Act::Subscribe(
+            named(WORKSPACES[0]),
+            named("watch"),
+            Some("rhythm.destination.*"),
+        ));
+    }
+
+    fn events(&self, outcome: OutcomeType) -> Vec<Delivery> {
+        self.deliveries(|it| it.event_type == Some(outcome.into()))
+    }
+
+    /// How many times it has been told that one is down, and that one has recovered.
+    pub fn told(&self) -> [usize; 2] {
+        [OutcomeType::DestinationDown, OutcomeType::DestinationRecovered]
+            .map(|it| self.events(it).len())
+    }
+
+    pub fn told_down_at(&self) -> Vec<Duration> {
+        self.events(OutcomeType::DestinationDown)
+            .iter()
+            .map(|it| it.created_at.since(START))
+            .collect()
     }
 
     /// Sends `count` from now on, `apart` from each other. Their references count up from 0.
@@ -154,14 +249,31 @@ impl Scenario {
         }
         let world = self.world.lock();
         assert_eq!(world.monitor.violation, None);
-        if world.now >= self.in_flight_counted_at + SECOND / 20 {
-            self.in_flight_counted_at = world.now;
-            self.most_in_flight = self.most_in_flight.max(world.queues.in_flight(world.now));
-        }
+        self.most_in_flight = self.most_in_flight.max(world.queues.in_flight());
     }
 
-    pub fn health(&self, lane: &LaneId) -> Option<Health> {
-        stored(&self.world.lock(), &Key::health(lane))
+    fn read(&self, keys: &[Key]) -> (Snapshot, Time) {
+        let world = self.world.lock();
+        let found = keys.iter().filter_map(|key| world.tables.items.get(key)).map(attributes_of);
+        (Snapshot::of(keys, found.collect(), world.now), world.now)
+    }
+
+    /// As the API shows it.
+    pub fn health(&self, lane: &LaneId) -> Value {
+        let (read, now) = self.read(&lanes::keys(lane));
+        json!(contract::Health::from(lanes::lane(&read, lane, now).unwrap().condition(now)))
+    }
+
+    pub fn next_attempt_at(&self, delivery: &Delivery) -> Time {
+        let retry = Key::retry(&delivery.dispatch(), &delivery.destination);
+        let (read, now) =
+            self.read(&[&lanes::keys(&delivery.lane())[..], std::slice::from_ref(&retry)].concat());
+        let lane = lanes::lane(&read, &delivery.lane(), now).unwrap();
+        lane.waiting(delivery, read.get(&retry).unwrap(), now).unwrap().next_attempt_at.unwrap()
+    }
+
+    pub fn records<T: Storable>(&self) -> Vec<T> {
+        self.world.lock().tables.items.values().filter_map(|it| it.value().cloned()).collect()
     }
 
     pub fn deliveries(&self, wanted: impl Fn(&Delivery) -> bool) -> Vec<Delivery> {

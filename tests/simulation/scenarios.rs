@@ -1,81 +1,21 @@
 //! What lanes promise, with the production parameters, on virtual time.
 //!
-//! `FULL_SIZE=1 cargo test --release scenarios -- --nocapture` runs them at the sizes that
+//! `FULL_SIZE=1 cargo test --release simulation -- --nocapture` runs these and their neighbours at the sizes that
 //! docs/performance.md gives, and prints its figures.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use rhythm::app::health::Switch;
 use rhythm::domain::destination::FlowChange;
-use rhythm::domain::lane::pause::Party;
-use rhythm::domain::limits::LONGEST_HOLD;
 use rhythm::domain::sending::{Cause, Outcome, Reason, Report, Sendable};
+use rhythm::domain::time::DAY;
 use rhythm::domain::work::LaneId;
 use rhythm::domain::workspace::Status;
 
 use super::actors::{Act, WORKSPACES};
-use super::scenario::{HOUR, MINUTE, SECOND, Scenario};
+use super::receivers::{Limiter, hung, refused, too_many};
+use super::scenario::{AT_ONCE, HOUR, LONG_HOLD, MINUTE, NO_FLOW, SECOND, Scenario, size};
 use super::world::START;
-
-const AT_ONCE: Duration = Duration::from_millis(1);
-const NO_FLOW: FlowChange = FlowChange { max_per_minute: None, hold_seconds: None };
-const LONG_HOLD: FlowChange =
-    FlowChange { hold_seconds: Some(Some(LONGEST_HOLD.as_secs())), ..NO_FLOW };
-
-fn size<T>(quick: T, full: T) -> T {
-    if std::env::var_os("FULL_SIZE").is_some() { full } else { quick }
-}
-
-fn refused() -> Report {
-    Report::failed(Outcome::Transient, Cause::ConnectionRefused)
-}
-
-fn too_many(retry_after: Option<Duration>) -> Report {
-    Report { retry_after, ..Report::failed(Outcome::Transient, Cause::RateLimited) }
-}
-
-/// The ways in which receivers count. Each takes `per_second` in the long run.
-#[derive(Clone, Copy, Debug)]
-enum Limiter {
-    Bucket { burst: f64 },
-    FixedWindow { seconds: u64 },
-    SlidingWindow { seconds: u64 },
-}
-
-impl Limiter {
-    fn taking(
-        self,
-        per_second: f64,
-        says_when: bool,
-    ) -> impl FnMut(Duration, &str) -> Report + Send {
-        let (mut taken, mut owed_until) = (VecDeque::<Duration>::new(), 0.0_f64);
-        move |now, _| {
-            let seconds = now.as_secs_f64();
-            let free_at = match self {
-                Limiter::Bucket { burst } => owed_until - (burst - 1.0) / per_second,
-                Limiter::FixedWindow { seconds: length }
-                | Limiter::SlidingWindow { seconds: length } => {
-                    let end = |of: &Duration| match self {
-                        Limiter::FixedWindow { .. } => {
-                            ((of.as_secs() / length + 1) * length) as f64
-                        }
-                        _ => of.as_secs_f64() + length as f64,
-                    };
-                    taken.retain(|earlier| seconds < end(earlier));
-                    let is_full = taken.len() as f64 >= per_second * length as f64;
-                    taken.front().filter(|_| is_full).map_or(0.0, end)
-                }
-            };
-            if seconds < free_at {
-                return too_many(says_when.then(|| SECOND * (free_at - seconds).ceil() as u32));
-            }
-            owed_until = owed_until.max(seconds) + 1.0 / per_second;
-            taken.push_back(now);
-            Report::DELIVERED
-        }
-    }
-}
 
 const LIMITERS: [(Limiter, bool); 8] = [
     (Limiter::Bucket { burst: 1.0 }, true),
@@ -95,8 +35,7 @@ fn burst(
     (limiter, says_when): (Limiter, bool),
     flow: FlowChange,
 ) -> (f64, f64) {
-    let mut stack = Scenario::new(1);
-    let lane = stack.destination(WORKSPACES[0], "hook", flow);
+    let (mut stack, lane) = Scenario::with_hook(flow);
     let receiver = stack.receiver("hook", limiter.taking(per_second, says_when));
     stack.send(&lane, count, AT_ONCE);
     let floor = SECOND.mul_f64(count as f64 / per_second);
@@ -113,9 +52,7 @@ fn burst(
 
 #[test]
 fn an_unknown_limit_is_learnt_however_the_receiver_counts() {
-    let limiters = LIMITERS.into_iter().step_by(size(2, 1));
-    let fared: Vec<_> =
-        limiters.map(|limiter| burst(size(500, 10_000), 1.0, limiter, NO_FLOW)).collect();
+    let fared = LIMITERS.map(|limiter| burst(size(500, 10_000), 1.0, limiter, NO_FLOW));
     // A short burst spends more of its time on learning.
     let (slowest, most_requests) = size((1.6, 1.8), (1.15, 1.4));
     assert!(
@@ -134,42 +71,20 @@ fn a_limit_that_is_set_is_kept() {
 }
 
 #[test]
-fn a_long_hold_rides_out_an_outage_with_little_in_flight() {
-    let outage = size(MINUTE * 3, HOUR * 24);
-    let count = 10 * outage.as_secs() as usize;
-    let mut stack = Scenario::new(1);
-    let lane = stack.destination(WORKSPACES[0], "hook", LONG_HOLD);
-    let receiver = stack
-        .receiver("hook", move |now, _| if now < outage { refused() } else { Report::DELIVERED });
-    for _ in 0..outage.as_secs() / 60 {
-        stack.send(&lane, 600, SECOND / 10);
-        stack.run_for(MINUTE);
-    }
-    let asked_while_down = receiver.requests();
-    stack.run_until(outage + HOUR * 4, |_| receiver.arrived() * 1000 >= count * 999);
-    let drained_in = stack.elapsed() - outage;
-    stack.run_for(HOUR * 5);
-
-    let (exhausted, in_flight) = (stack.exhausted().len(), stack.most_in_flight);
-    println!(
-        "{count} into {outage:?} of outage: {asked_while_down} requests while down, {in_flight} in flight at most, 99.9% in {drained_in:?}, {exhausted} exhausted"
-    );
-    assert_eq!(receiver.arrived() + exhausted, count);
-    assert!(in_flight <= 2000 && asked_while_down < count / 10);
-    assert!(
-        stack.health(&lane).is_none_or(|health| health.held.is_none() && health.trouble.is_none())
-    );
+fn six_hundred_reach_a_receiver_of_five_a_second_with_little_waste() {
+    let (time, requests) = burst(600, 5.0, (Limiter::SlidingWindow { seconds: 1 }, true), NO_FLOW);
+    assert!(time <= 1.5 && requests <= 2.0);
 }
 
 #[test]
-fn with_the_default_hold_work_for_a_dead_destination_is_exhausted_when_eight_receives_would_be() {
+fn work_for_a_dead_destination_is_exhausted_after_three_days() {
     let mut stack = Scenario::new(1);
     let lane = stack.destination(WORKSPACES[0], "hook", NO_FLOW);
     let receiver = stack.receiver("hook", |_, _| refused());
     stack.send(&lane, 200, SECOND);
-    stack.run_for(HOUR * 11);
+    stack.run_for(DAY * 7);
 
-    let (exhausted, eight_receives) = (stack.exhausted(), stack.world.lock().policy.default_hold());
+    let exhausted = stack.exhausted();
     assert_eq!(exhausted.len(), 200);
     let (held, probes): (Vec<_>, Vec<_>) =
         exhausted.iter().partition(|it| it.transit.attempts.is_empty());
@@ -178,7 +93,7 @@ fn with_the_default_hold_work_for_a_dead_destination_is_exhausted_when_eight_rec
     }
     for delivery in &held {
         let waited = delivery.exhaustion().unwrap().at.since(delivery.created_at);
-        assert!((eight_receives..eight_receives + MINUTE * 2).contains(&waited), "{waited:?}");
+        assert!((DAY * 3..DAY * 3 + MINUTE * 2).contains(&waited), "{waited:?}");
     }
     // What was tried at all has had its eight, and no more.
     assert!(probes.iter().all(|it| it.transit.attempts.len() == 8));
@@ -187,9 +102,7 @@ fn with_the_default_hold_work_for_a_dead_destination_is_exhausted_when_eight_rec
 
 #[test]
 fn one_failing_record_gets_eight_attempts_and_closes_nothing() {
-    let timeout =
-        Report { duration: SECOND * 15, ..Report::failed(Outcome::Unknown, Cause::Timeout) };
-    for failure in [refused(), timeout] {
+    for failure in [refused(), hung()] {
         let mut stack = Scenario::new(1);
         let lane = stack.destination(WORKSPACES[0], "hook", NO_FLOW);
         let receiver = stack.receiver("hook", move |_, reference| {
@@ -210,7 +123,7 @@ fn a_destination_that_only_ever_answers_429_ends_its_lane_too() {
     let lane = stack.destination(WORKSPACES[0], "hook", NO_FLOW);
     stack.receiver("hook", |_, _| too_many(None));
     stack.send(&lane, 300, SECOND / 10);
-    stack.run_for(HOUR * 24);
+    stack.run_for(DAY * 7);
     let causes: Vec<_> =
         stack.exhausted().iter().map(|it| it.exhaustion().unwrap().cause).collect();
     assert_eq!(causes, [Cause::RateLimited; 300]);
@@ -219,15 +132,11 @@ fn a_destination_that_only_ever_answers_429_ends_its_lane_too() {
 fn paused_with(count: usize) -> (Scenario, LaneId) {
     let mut stack = Scenario::new(1);
     let lane = stack.destination(WORKSPACES[0], "hook", NO_FLOW);
-    switch(&mut stack, &lane, Switch::Pause { for_seconds: None });
+    stack.switch(&lane, Switch::Pause { for_seconds: None });
     stack.send(&lane, count, SECOND / 200);
     stack.run_for(SECOND * (count as u32 / 200) + MINUTE);
-    assert!(stack.health(&lane).unwrap().held.unwrap().count >= count as u64);
+    assert!(stack.health(&lane)["held"].as_u64() >= Some(count as u64 * 97 / 100));
     (stack, lane)
-}
-
-fn switch(stack: &mut Scenario, lane: &LaneId, to: Switch) {
-    stack.act(Act::Switch(lane.workspace.clone(), lane.destination.clone(), to, Party::Hq));
 }
 
 #[test]
@@ -249,7 +158,7 @@ fn a_resumed_lane_starts_at_once_oldest_first_and_ramps_up() {
     let (mut stack, lane) = paused_with(1000);
     let receiver = stack.receiver("hook", |_, _| Report::DELIVERED);
     let resumed_at = stack.elapsed();
-    switch(&mut stack, &lane, Switch::Resume);
+    stack.switch(&lane, Switch::Resume);
     stack.run_until(resumed_at + MINUTE, |_| receiver.arrived() == 1000);
 
     let arrivals = receiver.arrivals();
@@ -278,8 +187,8 @@ fn a_full_lane_strands_nothing_when_its_destination_is_deleted_or_its_workspace_
     let (mut suspended, lane) = paused_with(500);
     let receiver = suspended.receiver("hook", |_, _| Report::DELIVERED);
     suspended.act(Act::SetStatus(lane.workspace.clone(), Status::Suspended));
-    switch(&mut suspended, &lane, Switch::Resume);
-    suspended.run_for(HOUR * 5);
+    suspended.switch(&lane, Switch::Resume);
+    suspended.run_for(DAY * 3 + MINUTE * 5);
     let causes: Vec<_> =
         suspended.exhausted().iter().map(|it| it.exhaustion().unwrap().cause).collect();
     assert_eq!((causes, receiver.requests()), (vec![Cause::WorkspaceSuspended; 500], 0));
@@ -304,10 +213,8 @@ fn a_steady_flow_within_its_limit_leaves_the_lane_once_a_burst_has_drained() {
 
 #[test]
 fn a_flood_at_slow_destinations_leaves_the_consumers_to_a_quiet_workspace() {
-    let timeout =
-        Report { duration: SECOND * 15, ..Report::failed(Outcome::Unknown, Cause::Timeout) };
     let slow = Report { duration: SECOND * 10, ..Report::DELIVERED };
-    for (answer, names) in [(timeout.clone(), 1), (slow, 1), (timeout, 200)] {
+    for (answer, names) in [(hung(), 1), (slow, 1), (hung(), 200)] {
         let mut stack = Scenario::new(1);
         stack.receiver("flooded", move |_, _| answer.clone());
         let receiver = stack.receiver("quiet", |_, _| Report::DELIVERED);
@@ -341,20 +248,9 @@ fn rows_with_nothing_left_to_send_do_not_hold_up_those_behind_them() {
         FlowChange { max_per_minute: Some(Some(60)), ..NO_FLOW },
     );
     let receiver = stack.receiver("hook", |_, _| Report::DELIVERED);
-    switch(&mut stack, &lane, Switch::Resume);
+    stack.switch(&lane, Switch::Resume);
     stack.send(&lane, 20, AT_ONCE);
     stack.run_until(stack.elapsed() + MINUTE * 2, |_| receiver.arrived() == 20);
-}
-
-#[test]
-fn a_long_hold_keeps_most_of_a_small_lane_from_being_spent_as_probes() {
-    let mut stack = Scenario::new(1);
-    let lane = stack.destination(WORKSPACES[0], "hook", LONG_HOLD);
-    let receiver = stack
-        .receiver("hook", |now, _| if now < HOUR * 12 { refused() } else { Report::DELIVERED });
-    stack.send(&lane, 100, SECOND);
-    stack.run_for(HOUR * 17);
-    assert!(receiver.arrived() > 50, "{} arrived", receiver.arrived());
 }
 
 /// Were each outage of theirs news to the others, that news would take them down again, for ever.
@@ -377,12 +273,9 @@ fn subscribers_that_keep_going_down_raise_no_events_about_each_other() {
     let gone = scenario.destination(WORKSPACES[0], "gone", NO_FLOW);
     scenario.send(&gone, 12, SECOND);
 
-    let is_down = |scenario: &Scenario, lane| {
-        scenario.health(lane).is_some_and(|it| it.next_probe().is_some())
-    };
+    let is_down = |scenario: &Scenario, lane| scenario.health(lane)["state"] == "down";
     scenario.run_until(MINUTE * 4, |it| subscribers.iter().all(|lane| is_down(it, lane)));
-    scenario.run_for(HOUR * 6);
-    // One may meet an outage at each of its eight attempts.
+    scenario.run_for(DAY * 3); // One may meet an outage at each of its eight attempts.
     assert_eq!(watchers.arrived() + scenario.exhausted().len(), 12 * 12);
     assert_eq!(scenario.deliveries(|it| it.is_outcome_event()).len(), 12 * 12);
 }

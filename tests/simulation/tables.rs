@@ -6,12 +6,13 @@ use std::ops::Bound;
 
 use rhythm::app::ports::{Rows, WorkPage};
 use rhythm::domain::time::Time;
-use rhythm::store::attributes::{Attributes, text};
+use rhythm::store::attributes::{AttributeValue, Attributes, set_text, text};
 use rhythm::store::codec::Stored;
 use rhythm::store::commit::{Action, Guard};
 use rhythm::store::index::{Entry, Index, key_names};
-use rhythm::store::key::Key;
+use rhythm::store::key::{Family, Key};
 use rhythm::store::list::Query;
+use std::sync::Arc;
 
 const INDEXES: [Index; 4] = [Index::Due, Index::Feed, Index::WorkspaceFeed, Index::Reference];
 
@@ -21,7 +22,10 @@ pub struct Tables {
     pub items: BTreeMap<Key, Stored>,
     pub work: BTreeMap<String, Attributes>,
     pub wakes: BTreeMap<String, Attributes>,
-    indexes: BTreeMap<Entry, Attributes>,
+    /// Deliveries and held rows are kept without their attributes, so that millions fit in memory.
+    pub saves_memory: bool,
+    /// Each entry's item, and its facets.
+    indexes: BTreeMap<Entry, (Key, Option<Box<AttributeValue>>)>,
     indexed: BTreeMap<Key, Vec<Entry>>,
     /// What reads still find in place of an item whose transaction has committed, and until when.
     behind: BTreeMap<Key, (Option<Stored>, Time)>,
@@ -29,6 +33,15 @@ pub struct Tables {
 
 pub fn decoded(attributes: &Attributes) -> Stored {
     Stored::decode(&Key::decode(attributes).unwrap(), attributes.clone()).unwrap()
+}
+
+pub fn attributes_of(stored: &Stored) -> Attributes {
+    if stored.attributes.is_empty() {
+        return Arc::unwrap_or_clone(
+            Stored::new(stored.item.clone(), stored.content.clone(), stored.version).attributes,
+        );
+    }
+    Attributes::clone(&stored.attributes)
 }
 
 impl Tables {
@@ -79,8 +92,11 @@ impl Tables {
     }
 
     /// Returns its key, which is still to be indexed.
-    pub fn put(&mut self, stored: Stored) -> Key {
+    pub fn put(&mut self, mut stored: Stored) -> Key {
         let key = stored.item.key();
+        if self.saves_memory && matches!(key.family, Family::Delivery | Family::HeldWork) {
+            stored.attributes = Arc::default();
+        }
         self.items.insert(key.clone(), stored);
         key
     }
@@ -97,19 +113,16 @@ impl Tables {
         for stale in self.indexed.remove(key).unwrap_or_default() {
             self.indexes.remove(&stale);
         }
-        let Some(Stored { attributes, .. }) = self.items.get(key) else { return };
+        let Some(attributes) = &self.items.get(key).map(attributes_of) else { return };
         for index in INDEXES {
             let (partition_name, position_name) = key_names(Some(index));
             let keys = text(attributes, partition_name).zip(text(attributes, position_name));
             let Some((partition, position)) = keys else { continue };
             let has_facets = matches!(index, Index::Feed | Index::WorkspaceFeed);
-            let names = ["pk", "sk", partition_name, position_name].into_iter();
-            let names = names.chain(has_facets.then_some("facets"));
-            let row =
-                names.filter_map(|name| Some((name.to_owned(), attributes.get(name)?.clone())));
+            let facets = attributes.get("facets").filter(|_| has_facets).cloned().map(Box::new);
 
             let entry = Entry { index, partition: partition.into(), position: position.into() };
-            self.indexes.insert(entry.clone(), row.collect());
+            self.indexes.insert(entry.clone(), (key.clone(), facets));
             self.indexed.entry(key.clone()).or_default().push(entry);
         }
     }
@@ -121,29 +134,39 @@ impl Tables {
 
     pub fn query(&self, query: &Query) -> Rows<Attributes> {
         let (first, last) = (&query.range.first, &query.range.last);
-        let rows: Box<dyn DoubleEndedIterator<Item = &Attributes>> = match query.index {
+        let rows: Box<dyn DoubleEndedIterator<Item = Attributes>> = match query.index {
             Some(index) => {
                 let at = |position: &String| Entry {
                     index,
                     partition: query.partition.clone(),
                     position: position.clone(),
                 };
-                Box::new(self.indexes.range(at(first)..=at(last)).map(|(_, row)| row))
+                Box::new(self.indexes.range(at(first)..=at(last)).map(
+                    move |(entry, (key, facets))| {
+                        let (mut row, (partition, position)) =
+                            (key.encode(), key_names(Some(index)));
+                        set_text(&mut row, partition, &entry.partition);
+                        set_text(&mut row, position, &entry.position);
+                        row.extend(facets.clone().map(|facets| ("facets".to_owned(), *facets)));
+                        row
+                    },
+                ))
             }
             None => {
-                let rows = self.near(query).map(|(_, stored)| &*stored.attributes);
-                let sorts_within = move |row: &Attributes| {
-                    (first.as_str()..=last).contains(&text(row, "sk").unwrap())
+                let is_wanted = |key: &Key| {
+                    key.partition() == query.partition && (first..=last).contains(&&key.id)
                 };
-                Box::new(rows.filter(move |row| {
-                    text(row, "pk") == Some(&query.partition) && sorts_within(row)
-                }))
+                Box::new(
+                    self.near(query)
+                        .filter(move |(key, _)| is_wanted(key))
+                        .map(|(_, it)| attributes_of(it)),
+                )
             }
         };
         let rows: Vec<_> = if query.ascending {
-            rows.take(query.limit).cloned().collect()
+            rows.take(query.limit).collect()
         } else {
-            rows.rev().take(query.limit).cloned().collect()
+            rows.rev().take(query.limit).collect()
         };
         Rows { more: rows.len() == query.limit, rows }
     }

@@ -20,7 +20,7 @@ use super::seed::{self, Seeder};
 use super::{Caller, Tenant, eventually, http_client, text, until};
 
 /// One that no kind of item has reached yet.
-pub const NEWER_FORMAT: u32 = 4;
+pub const NEWER_FORMAT: u32 = 5;
 
 /// Stops when its input closes, so it cannot outlive the tests however they end.
 struct Running {

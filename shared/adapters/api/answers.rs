@@ -74,6 +74,15 @@ impl From<health::Status> for Destination {
     }
 }
 
+impl From<health::Switched> for Destination {
+    fn from(health::Switched { status, lifted }: health::Switched) -> Destination {
+        Destination {
+            lifted: lifted.map(|all| all.into_iter().map(Into::into).collect()),
+            ..status.into()
+        }
+    }
+}
+
 impl From<groups::Group> for Group {
     fn from(counted: groups::Group) -> Group {
         let (first_at, last_at) = (Timestamp(counted.first_at), Timestamp(counted.last_at));

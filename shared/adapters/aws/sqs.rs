@@ -11,8 +11,8 @@ use aws_types::SdkConfig;
 
 use super::outage;
 use crate::app::ports::{Outage, Queue, Workers};
-use crate::domain::work::{Dispatch, Job, Kind, Track};
-use crate::store::work::{Nudge, Publication};
+use crate::domain::work::{Dispatch, Job, Kind, LaneId, Track};
+use crate::store::work::{Message, Nudge, Publication};
 
 /// SQS refuses a longer one.
 const LONGEST_DELAY_SECONDS: u64 = 900;
@@ -68,6 +68,16 @@ impl Queue for Sqs {
             .iter()
             .filter_map(|entry| batch.get(entry.id().parse::<usize>().ok()?));
         Ok(accepted.map(|message| message.dispatch.clone()).collect())
+    }
+
+    async fn set_alarm(&self, lane: &LaneId, delay: Duration) -> Result<(), Outage> {
+        let request =
+            self.client().send_message().queue_url(self.url(Kind::Delivery, Track::Released)?);
+        let request = request
+            .message_body(Message::alarm_body(lane))
+            .delay_seconds(delay.as_secs_f64().ceil() as i32)
+            .message_group_id(lane.workspace.as_ref());
+        request.send().await.map(drop).map_err(|error| outage("SQS SendMessage", error))
     }
 
     async fn hide(

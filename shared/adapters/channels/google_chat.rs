@@ -55,6 +55,10 @@ impl Channel for GoogleChat {
         reply.as_from_a_chat()
     }
 
+    fn is_own_not_found(&self, reply: &Reply) -> bool {
+        reply.json()["error"]["status"] == "NOT_FOUND"
+    }
+
     /// Its whole name begins with the space's, which is part of the secret URL.
     fn message_id(&self, reply: &Reply) -> Option<String> {
         Some(reply.json()["name"].as_str()?.rsplit('/').next()?.to_owned())

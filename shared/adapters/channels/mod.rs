@@ -61,6 +61,11 @@ pub trait Channel: Sync {
         None
     }
 
+    /// Whether a 404 is the provider's own word that the hook does not exist, and not a proxy's.
+    fn is_own_not_found(&self, _reply: &Reply) -> bool {
+        false
+    }
+
     /// A wait that the provider asks for in its reply's body.
     fn wait_in_body(&self, _reply: &Reply) -> Option<Duration> {
         None

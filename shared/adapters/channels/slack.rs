@@ -99,6 +99,10 @@ impl Channel for Slack {
             (verdict, _) => verdict,
         }
     }
+
+    fn is_own_not_found(&self, reply: &Reply) -> bool {
+        reply.body.trim() == "channel_not_found" || reply.json()["error"] == "channel_not_found"
+    }
 }
 
 fn starts_workflow(url: &str) -> bool {

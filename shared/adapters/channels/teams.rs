@@ -92,4 +92,8 @@ impl Channel for Teams {
             verdict => verdict,
         }
     }
+
+    fn is_own_not_found(&self, reply: &Reply) -> bool {
+        reply.json()["error"]["code"] == "WorkflowNotFound"
+    }
 }

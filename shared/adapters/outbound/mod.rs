@@ -88,14 +88,18 @@ impl Outbound {
         let stored = |text: &str| Some(redacted(text, &secrets)).filter(|text| !text.is_empty());
         let provider_id =
             (verdict == Verdict::Delivered).then(|| stored(&channel.message_id(&reply)?)).flatten();
+        let report = report_of(verdict);
+        let is_missing =
+            verdict == Verdict::Permanent(Cause::NotFound) && channel.is_own_not_found(&reply);
         Ok(Report {
             status: Some(reply.status),
+            says_hook_is_gone: report.says_hook_is_gone || is_missing,
             retry_after: asked.max(channel.wait_in_body(&reply)),
             // An attempt keeps the id in place of the reply, which then need not be searched for secrets.
             reply: provider_id.is_none().then(|| stored(&reply.body)).flatten(),
             provider_id,
             is_truncated,
-            ..report_of(verdict)
+            ..report
         })
     }
 

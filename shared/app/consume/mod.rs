@@ -1,10 +1,11 @@
 //! Sends the records that a batch of messages names: deliveries and obligations alike.
 //!
-//! The messages of each destination go through three steps: its [`lane`] says which may go and when,
-//! each is claimed, sent and recorded ([`send`]), and the lane is told what came of them.
+//! The messages of each destination go through three steps: its lane says which may go and when
+//! ([`admit`]), each is claimed, sent and recorded ([`send`]), and the lane is told what came of them ([`report`]).
 
-mod lane;
+mod admit;
 mod mail;
+mod report;
 mod second_look;
 mod send;
 
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use futures::future::{join, join_all};
 use tracing::{Instrument, Span};
 
-use self::send::Handled;
+use self::send::{Handled, Standing};
 use super::disclosure::Record;
 use super::error::contained;
 use super::patience::Patience;
@@ -22,6 +23,9 @@ use super::ports::{Metric, Outage, Queue, Sender};
 use super::{Core, Decision, Error, lanes};
 use crate::domain::change::Change;
 use crate::domain::lane::admit::Admission;
+use crate::domain::lane::observe::Handling;
+use crate::domain::lane::retry::{Handle, Retry};
+use crate::domain::lane::setback::Setback;
 use crate::domain::outgoing::AsOutgoing;
 use crate::domain::sending::Sendable;
 use crate::domain::sending::backoff::Disposition;
@@ -96,9 +100,41 @@ impl<'a> Received<'a> {
 
     /// The lane that has a say in it, or must hear of it.
     fn lane<T: Record>(&self, loaded: &Snapshot) -> Option<LaneId> {
-        let record =
-            if self.is_newly_released() { self.record(loaded) } else { self.awaiting(loaded) };
-        record.map(T::lane)
+        let is_counted = self.is_newly_released() || self.has_come_back();
+        (if is_counted { self.record(loaded) } else { self.awaiting(loaded) }).map(T::lane)
+    }
+
+    /// Its lane may then have a retry for it, and otherwise none is looked for.
+    fn has_come_back(&self) -> bool {
+        self.incoming.receive > 1
+    }
+
+    fn retry_key<T: Record>(&self, loaded: &Snapshot) -> Option<Key> {
+        Some(Key::retry(self.dispatch()?, self.record::<T>(loaded)?.destination()))
+    }
+
+    /// What its lane is told of it.
+    fn handling<T: Record>(&self, handled: Handled, loaded: &Snapshot) -> Handling {
+        let earlier = || loaded.get::<Retry>(&self.retry_key::<T>(loaded)?).ok()?.cloned();
+        let setback = |cause| {
+            let record = self.record::<T>(loaded)?;
+            Some(Setback {
+                dispatch: self.dispatch()?.clone(),
+                receive: self.incoming.receive,
+                track: self.track(),
+                handle: Handle(self.incoming.handle.clone()),
+                cause,
+                backoff: handled.disposition,
+                send_by: record.send_by(),
+                is_urgent: record.is_urgent(),
+            })
+        };
+        let (earlier, setback) = match handled.standing {
+            Standing::SetBack(cause) => (earlier(), setback(cause)),
+            Standing::Done => (earlier(), None),
+            Standing::Unknown => (None, None),
+        };
+        Handling { earlier, sent: handled.sent, setback }
     }
 }
 
@@ -169,6 +205,7 @@ impl Consumer {
         let mut further = Vec::new();
         for received in batch {
             further.extend(received.lane::<T>(&loaded).iter().flat_map(lanes::keys));
+            further.extend(received.retry_key::<T>(&loaded).filter(|_| received.has_come_back()));
             if let Some(record) = received.awaiting::<T>(&loaded)
                 && let Ok(Some(stored)) = loaded.stored(&Key::dispatched(&record.dispatch()))
             {
@@ -193,6 +230,7 @@ impl Consumer {
         if lane.is_some_and(|(id, loaded)| lanes::is_being_erased(loaded, id)) {
             return messages.iter().map(|received| (received.position, self.stale())).collect();
         }
+        let admitted_at = self.core.host.now();
         let admissions = match lane {
             Some((id, loaded)) => contained(self.admit::<T>(id, messages, loaded, deadline)).await,
             None => Ok(vec![Admission::Now; messages.len()]),
@@ -202,14 +240,38 @@ impl Consumer {
             self.handle::<T>(received, admission, loaded, deadline)
                 .instrument(received.span.clone())
         });
-        let mut handled = join_all(each).await;
-        if let Some((id, loaded)) = lane {
-            self.tell_lane(id, &mut handled, loaded, deadline).await;
-        }
-        let ended = messages.iter().zip(handled).map(|(received, handled)| {
-            self.end::<T>(received, handled.disposition).instrument(received.span.clone())
-        });
-        join_all(ended).await
+        let handled = join_all(each).await;
+        let dispositions: Vec<_> = handled.iter().map(|it| it.disposition).collect();
+        let Some((id, loaded)) = lane else {
+            return join_all(
+                messages.iter().zip(dispositions).map(|(it, end)| self.end::<T>(it, end)),
+            )
+            .await;
+        };
+
+        let batch: Vec<_> = messages
+            .iter()
+            .zip(handled)
+            .map(|(it, handled)| it.handling::<T>(handled, loaded))
+            .collect();
+        let retries = self.tell_lane(id, &batch, (loaded, admitted_at), deadline).await;
+        let end = async |index: usize, retry: Option<Retry>| {
+            let (received, Handling { earlier, setback, .. }) = (messages[index], &batch[index]);
+            let disposition = retry.as_ref().map_or(dispositions[index], |retry| {
+                dispositions[index].not_before(retry.until, None, &self.core.context())
+            });
+            let ended = self.end::<T>(received, disposition).await;
+            let is_over = earlier.is_some() && setback.is_none();
+            if let Some(key) =
+                received.retry_key::<T>(loaded).filter(|_| retry.is_some() || is_over)
+            {
+                self.keep_retry(&key, retry, loaded, deadline)
+                    .instrument(received.span.clone())
+                    .await;
+            }
+            ended
+        };
+        join_all(retries.into_iter().enumerate().map(|(index, retry)| end(index, retry))).await
     }
 
     async fn handle<T: Record + AsOutgoing>(
@@ -226,6 +288,13 @@ impl Consumer {
                     let loaded = loaded.as_ref().map_err(Error::clone)?;
                     self.deliver::<T>(dispatch, receive, admission?, loaded, deadline).await
                 }
+                Ok(Message::Alarm(lane)) => {
+                    // The next scheduled run does as well, so it is not worth a second receive.
+                    if let Err(error) = self.ring(lane).await {
+                        tracing::warn!(%error, "the lane's alarm was not passed on");
+                    }
+                    Ok(Handled::unsent(Disposition::Delete, Standing::Done))
+                }
                 Ok(Message::PanicDrill) => panic!("panic drill"),
                 Err(defect) => Err(defect.of(&"the message").into()),
             }
@@ -233,7 +302,10 @@ impl Consumer {
         outcome.await.unwrap_or_else(|error| {
             tracing::error!(%error, "the message failed and is kept");
             self.core.count(Metric::FailedMessages);
-            Handled::unsent(Disposition::back_off(receive, None, None, &self.core.context()))
+            Handled::unsent(
+                Disposition::back_off(receive, None, None, &self.core.context()),
+                Standing::Unknown,
+            )
         })
     }
 
@@ -246,6 +318,7 @@ impl Consumer {
         if let Disposition::Keep { seconds } = disposition
             && let Err(error) = self.queue.hide(T::KIND, track, handle, seconds).await
         {
+            let _message = received.span.enter();
             tracing::warn!(%error, "no backoff was set, so the queue's own visibility applies");
         }
         (received.position, disposition)

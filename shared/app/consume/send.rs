@@ -13,8 +13,9 @@ use crate::app::patience::Patience;
 use crate::app::ports::{Metric, Outage};
 use crate::app::{Decision, Error, observe};
 use crate::domain::destination::{Destination, Terms};
-use crate::domain::lane::admit::{Admission, TIME_TO_CLAIM};
+use crate::domain::lane::admit::Admission;
 use crate::domain::lane::observe::Observation;
+use crate::domain::lane::pacer::TIME_TO_CLAIM;
 use crate::domain::outgoing::AsOutgoing;
 use crate::domain::sending::backoff::Disposition;
 use crate::domain::sending::claim::{Begin, Obstacle, Receipt, begin};
@@ -32,17 +33,33 @@ pub(super) struct Handled {
     pub disposition: Disposition,
     /// Absent unless its destination was tried.
     pub sent: Option<Observation>,
-    pub retry: Option<Retry>,
+    pub standing: Standing,
 }
 
-/// A message that SQS will bring back, and that then needs a turn.
-pub(super) struct Retry {
-    pub send_by: Option<Time>,
+/// Where a message's record stands afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// It waits for the message to come back.
+    SetBack(Cause),
+    /// It needs the message no more.
+    Done,
+    /// Another consumer has it, or this one has failed.
+    Unknown,
 }
 
 impl Handled {
-    pub fn unsent(disposition: Disposition) -> Handled {
-        Handled { disposition, sent: None, retry: None }
+    pub fn unsent(disposition: Disposition, standing: Standing) -> Handled {
+        Handled { disposition, sent: None, standing }
+    }
+}
+
+impl Standing {
+    fn of(record: &impl Record, dispatch: u32, cause: Option<Cause>) -> Standing {
+        match (record.awaits(dispatch), record.phase(), cause) {
+            (false, ..) => Standing::Done,
+            (true, Phase::Queued, Some(cause)) => Standing::SetBack(cause),
+            (true, ..) => Standing::Unknown,
+        }
     }
 }
 
@@ -55,7 +72,7 @@ struct Attempted<'a> {
 
 enum Claimed<T> {
     Yes(T, Claim),
-    No(Disposition),
+    No(Disposition, Standing),
 }
 
 impl Consumer {
@@ -69,7 +86,7 @@ impl Consumer {
     ) -> Result<Handled, Error> {
         let key = Key::dispatched(dispatch);
         let Some(record) = loaded.get::<T>(&key)?.filter(|it| it.awaits(dispatch.number)) else {
-            return Ok(Handled::unsent(self.stale()));
+            return Ok(Handled::unsent(self.stale(), Standing::Done));
         };
         let destination =
             loaded.get(&Key::destination(record.workspace(), record.destination()))?;
@@ -101,10 +118,8 @@ impl Consumer {
             (Claimed::Yes(..), Loaded::Lost | Loaded::Erased) => {
                 unreachable!("an obstacle gives no claim")
             }
-            (Claimed::No(disposition), _) => {
-                let missed_its_turn = obstacle == Some(Obstacle::ForNow(Cause::RateLimited));
-                let retry = missed_its_turn.then(|| Retry { send_by: record.send_by() });
-                return Ok(Handled { retry, ..Handled::unsent(disposition) });
+            (Claimed::No(disposition, standing), _) => {
+                return Ok(Handled::unsent(disposition, standing));
             }
         };
 
@@ -117,18 +132,17 @@ impl Consumer {
         let attempt =
             Attempted { dispatch: dispatch.number, claim: &claim, report: &report, terms };
         let concluded = self.conclude::<T>(&mut known, &key, attempt, deadline).await?;
+        let cause = report.cause;
         let sent = destination.map(|_| Observation {
-            record: dispatch.id.clone(),
             left_at,
             report,
             failure_is_news: record.failure_is_news(),
         });
         let Some((record, disposition)) = concluded else {
-            return Ok(Handled { sent, ..Handled::unsent(self.stale()) });
+            return Ok(Handled { disposition: self.stale(), sent, standing: Standing::Done });
         };
         observe::failure(&*self.core.host, &record);
-        let retry = (record.phase() == Phase::Queued).then(|| Retry { send_by: record.send_by() });
-        Ok(Handled { disposition, sent, retry })
+        Ok(Handled { disposition, sent, standing: Standing::of(&record, dispatch.number, cause) })
     }
 
     async fn wait_until(&self, time: Time) {
@@ -163,10 +177,10 @@ impl Consumer {
             })
         });
         Ok(match begun.await? {
-            Begin::Stale => Claimed::No(self.stale()),
+            Begin::Stale => Claimed::No(self.stale(), Standing::Done),
             Begin::Busy(disposition) => {
                 tracing::info!("another consumer holds the claim");
-                Claimed::No(disposition)
+                Claimed::No(disposition, Standing::Unknown)
             }
             Begin::Pass(change, disposition) => {
                 match obstacle {
@@ -175,7 +189,9 @@ impl Consumer {
                     _ => tracing::info!("not sent"),
                 }
                 observe::failure(&*self.core.host, &change.next);
-                Claimed::No(disposition)
+                let cause =
+                    if let Some(Obstacle::ForNow(cause)) = obstacle { Some(cause) } else { None };
+                Claimed::No(disposition, Standing::of(&change.next, receipt.dispatch, cause))
             }
             Begin::Claim(change, claim) => Claimed::Yes(change.next, claim),
             Begin::Resume(claim) => Claimed::Yes(known.require::<T>(key)?.clone(), claim),

@@ -2,7 +2,7 @@
 
 mod signing;
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 pub use self::signing::rotate_secret;
 use self::signing::{Chosen, new_signing_secret};
@@ -18,7 +18,7 @@ use crate::domain::binding::SenderRight;
 use crate::domain::change::{Change, Effect};
 use crate::domain::context::RuleContext;
 use crate::domain::destination::{
-    Destination, FlowChange, Needs, SealedHeaders, Secrets, Subscriber, Terms,
+    Destination, FlowChange, Hints, Needs, SealedHeaders, Secrets, Subscriber, Terms,
 };
 use crate::domain::event::{Pattern, Subscription};
 use crate::domain::headers::Headers;
@@ -212,6 +212,11 @@ async fn seal(
         }
     };
     let (names, lines) = settings.headers.clone().flatten().map(|it| (it.names, it.lines)).unzip();
+    let hint = |secret: &Option<SecretString>| {
+        Some(Hints::of(secret.as_ref()?.expose_secret(), workspace, name))
+    };
+    let hints =
+        Hints { url: hint(&settings.url), token: hint(&settings.token), headers: hint(&lines) };
     let (url, token, signing, lines) = futures::try_join!(
         seal(settings.url.clone()),
         seal(settings.token.clone()),
@@ -219,7 +224,7 @@ async fn seal(
         seal(lines)
     )?;
     let headers = names.zip(lines).map(|(names, lines)| SealedHeaders { names, lines });
-    Ok(Secrets { url, token, signing, headers, ..Secrets::default() })
+    Ok(Secrets { url, token, signing, headers, hints, ..Secrets::default() })
 }
 
 /// The write that keeps the workspace's list of subscribers true, if it needs one.

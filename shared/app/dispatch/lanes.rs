@@ -1,4 +1,4 @@
-//! Finds the lanes to look at: those that a wake names, and every minute all that hold work.
+//! Finds the lanes to look at: those that a wake names, and every minute all that are open.
 //!
 //! A wake is removed only once its lane's health has counted it. So from the commit that holds a
 //! record until its row is released, either a wake or the index of open lanes leads to that row.
@@ -12,6 +12,7 @@ use super::{Dispatched, Dispatcher, SCAN_PAGE};
 use crate::app::error::contained;
 use crate::app::lanes;
 use crate::app::ports::{Metric, Outage};
+use crate::domain::lane::upkeep::Source;
 use crate::domain::time::Time;
 use crate::domain::work::{LaneId, Wake};
 use crate::store::format::Unreadable;
@@ -32,6 +33,15 @@ impl Dispatcher {
         wakes: &[Result<Wake, Unreadable>],
         stop_at: Time,
     ) -> Result<Dispatched, Outage> {
+        self.wake_from(Source::Stream, wakes, stop_at).await
+    }
+
+    async fn wake_from(
+        &self,
+        source: Source,
+        wakes: &[Result<Wake, Unreadable>],
+        stop_at: Time,
+    ) -> Result<Dispatched, Outage> {
         let mut by_lane: BTreeMap<LaneId, Vec<Wake>> = BTreeMap::new();
         let mut unreadable = 0;
         for wake in wakes {
@@ -45,7 +55,7 @@ impl Dispatcher {
         }
         let mut total = self.counted(Metric::Released, 0, unreadable);
         for page in Vec::from_iter(by_lane).chunks(LANES_PER_PAGE) {
-            total += self.attend_to(page, &self.read_lanes(page).await?, stop_at).await;
+            total += self.attend_to(source, page, &self.read_lanes(page).await?, stop_at).await;
         }
         Ok(total)
     }
@@ -64,7 +74,7 @@ impl Dispatcher {
         loop {
             let page = self.core.tables.scan_wakes(after.as_deref(), SCAN_PAGE).await?;
             let wakes: Vec<_> = page.rows.into_iter().map(decode_wake).collect();
-            total += self.wake(&wakes, stop_at).await?;
+            total += self.wake_from(Source::Schedule, &wakes, stop_at).await?;
             after = page.next;
             if after.is_none() || self.core.host.now() >= stop_at {
                 return Ok(total);
@@ -84,7 +94,7 @@ impl Dispatcher {
                 page.rows.iter().filter_map(lane_of).map(|id| (id, Vec::new())).collect();
             let read = self.read_lanes(&open).await?;
             open.iter().for_each(|(id, _)| self.measure(id, &read));
-            total += self.attend_to(&open, &read, stop_at).await;
+            total += self.attend_to(Source::Schedule, &open, &read, stop_at).await;
             match page.rows.last() {
                 Some(last) if page.more => query = query.beyond(last),
                 _ => break,
@@ -111,6 +121,7 @@ impl Dispatcher {
     /// A lane that fails holds up no other.
     async fn attend_to(
         &self,
+        source: Source,
         page: &[(LaneId, Vec<Wake>)],
         read: &Snapshot,
         stop_at: Time,
@@ -119,7 +130,8 @@ impl Dispatcher {
             if self.core.host.now() >= stop_at {
                 return Dispatched::default();
             }
-            let attended = contained(self.attend(id, wakes, read.only(&lanes::keys(id)))).await;
+            let attended =
+                contained(self.attend(id, source, wakes, read.only(&lanes::keys(id)))).await;
             attended.unwrap_or_else(|error| {
                 tracing::error!(%error, "the lane is left for the next run");
                 self.counted(Metric::Released, 0, 1)

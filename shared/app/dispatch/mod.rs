@@ -3,7 +3,10 @@
 //! A crash in between publishes a row twice, which the consumer's claim makes harmless. The same
 //! goes for the rows of [`lanes`].
 
+mod call_back;
 mod lanes;
+mod publish_held;
+mod recount;
 mod run;
 
 use std::sync::Arc;

@@ -7,12 +7,12 @@ use crate::app::{Decision, Error};
 use crate::domain::audit::Audit;
 use crate::domain::erasure::{Counts, Erasure};
 use crate::domain::ids::WorkspaceId;
-use crate::domain::lane::release::Pick;
+
 use crate::domain::recovery::Recovery;
 use crate::domain::recovery::sheet::Sheet;
 use crate::domain::sending::Sendable;
 use crate::domain::time::Time;
-use crate::domain::work::{HeldWork, LaneId};
+use crate::domain::work::{HeldWork, LaneId, RowKind};
 use crate::domain::workspace::Workspace;
 use crate::store::commit::Write;
 use crate::store::erasing::ROWS_TO_DELETE;
@@ -67,7 +67,7 @@ async fn thin_lane(shift: &Shift<'_>, key: &Key) -> Result<bool, Error> {
     let Ok(destination) = key.id.parse() else { return Ok(false) };
     let lane = LaneId { workspace: key.workspace.clone(), destination };
     let rows =
-        shift.patient_core().query(&Query::lane(&lane, Pick::Oldest, ROWS_TO_DELETE)).await?.rows;
+        shift.patient_core().query(&Query::rows(&lane, RowKind::Held, ROWS_TO_DELETE)).await?.rows;
     let keys: Vec<_> = rows.into_iter().map(|row| row.key).collect();
     delete(shift, &keys).await?;
     Ok(!keys.is_empty())

@@ -198,7 +198,9 @@ pub fn test_send(
         erasures_before: workspace.erasures_started,
         ..Delivery::draft(id, destination.route(), context.now)
     };
-    Ok((urgently(draft, context), content))
+    let mut change = draft.accept(context);
+    change.next.transit.is_urgent = true;
+    Ok((change, content))
 }
 
 /// The notice that tells an application to stop, and its text.
@@ -214,14 +216,7 @@ pub fn cancellation_notice(
         cancels: Some(obligation),
         ..Delivery::draft(id, route, context.now)
     };
-    // Behind a long lane it would come after the goods had left.
-    (urgently(notice, context), content)
-}
-
-fn urgently(draft: Delivery, context: &RuleContext) -> Change<Delivery> {
-    let mut change = draft.accept(context);
-    change.next.transit.is_urgent = true;
-    change
+    (notice.accept(context), content)
 }
 
 #[derive(Debug, PartialEq)]

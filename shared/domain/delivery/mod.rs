@@ -227,6 +227,11 @@ impl Sendable for Delivery {
         self.address.as_deref()
     }
 
+    /// Behind a long lane, a cancellation notice would come after the goods had left.
+    fn is_urgent(&self) -> bool {
+        self.transit.is_urgent || self.cancels.is_some()
+    }
+
     fn failure_is_news(&self) -> bool {
         !self.is_outcome_event()
     }

@@ -11,6 +11,7 @@ pub use self::signing::{Rotation, signing_secret};
 pub use self::terms::{LONGEST_TERM, Terms};
 use super::address::{Letterhead, NamedAddress, mailbox};
 use super::event::{EventType, Subscription};
+use super::ids::fingerprint;
 use super::ids::{DestinationName, WorkspaceId};
 use super::refusal::{Code, Refusal};
 use super::time::Time;
@@ -29,6 +30,25 @@ pub struct Secrets {
     pub chosen_fingerprint: Option<String>,
     pub retiring: Option<Retiring>,
     pub headers: Option<SealedHeaders>,
+    pub hints: Hints,
+}
+
+/// A few bits of a hash of each secret that says where messages go. A secret is encrypted afresh whenever
+/// it is given, and these tell that it is the same one again. They are too few to check guesses against.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hints {
+    pub url: Option<String>,
+    pub token: Option<String>,
+    pub headers: Option<String>,
+}
+
+impl Hints {
+    /// A change goes unnoticed once in a million times, which only leaves an outage to its next probe.
+    const CHARACTERS: usize = 4;
+
+    pub fn of(secret: &str, workspace: &WorkspaceId, name: &DestinationName) -> String {
+        fingerprint(&format!("{workspace} {name} {secret}"))[..Hints::CHARACTERS].to_owned()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,6 +188,11 @@ impl Destination {
                 chosen_fingerprint: old.secrets.chosen_fingerprint,
                 retiring: old.secrets.retiring,
                 headers: next.secrets.headers.or(old_headers),
+                hints: Hints {
+                    url: next.secrets.hints.url.or(old.secrets.hints.url),
+                    token: next.secrets.hints.token.or(old.secrets.hints.token),
+                    headers: next.secrets.hints.headers.or(old.secrets.hints.headers),
+                },
             };
         }
         if let (Some(brought), Some(fingerprint)) =
@@ -236,13 +261,22 @@ impl Destination {
         Destination { terms, flow, has_vetted_sender, updated_at, ..self.clone() } == *before
     }
 
-    /// Whether what one of them has answered says anything about the other. A secret is
-    /// encrypted afresh whenever it is given, and then counts as new.
+    /// Whether what one of them has answered says anything about the other.
     pub fn leads_where(&self, other: &Destination) -> bool {
-        (self.identity, &self.channel, &self.channel_id, &self.from)
-            == (other.identity, &other.channel, &other.channel_id, &other.from)
-            && (&self.secrets.url, &self.secrets.token, &self.secrets.headers)
-                == (&other.secrets.url, &other.secrets.token, &other.secrets.headers)
+        fn is_same<T: PartialEq>(sealed: [&Option<T>; 2], hints: [&Option<String>; 2]) -> bool {
+            let is_given_again =
+                sealed.iter().all(|it| it.is_some()) && hints[0].is_some() && hints[0] == hints[1];
+            sealed[0] == sealed[1] || is_given_again
+        }
+        let (ours, theirs) = (&self.secrets, &other.secrets);
+        (self.identity, &self.channel, &self.origin, &self.channel_id, &self.from)
+            == (other.identity, &other.channel, &other.origin, &other.channel_id, &other.from)
+            && is_same([&ours.url, &theirs.url], [&ours.hints.url, &theirs.hints.url])
+            && is_same([&ours.token, &theirs.token], [&ours.hints.token, &theirs.hints.token])
+            && is_same(
+                [&ours.headers, &theirs.headers],
+                [&ours.hints.headers, &theirs.hints.headers],
+            )
     }
 
     /// Whether it is a chat's incoming webhook, which a provider removes as a whole and for good.

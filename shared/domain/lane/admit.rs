@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Lane;
-use super::health::{Stage, Trouble};
+use super::health::Gate;
 use super::pace::Pace;
 use super::release::{FASTEST_RELEASE, RUN};
 use crate::domain::context::RuleContext;
@@ -13,15 +13,9 @@ use crate::domain::sending::claim::Obstacle;
 use crate::domain::sending::{Cause, Sendable};
 use crate::domain::time::Time;
 
-/// A turn is given this far ahead, so that the time taken to claim does not bunch sends up.
-pub const TIME_TO_CLAIM: Duration = Duration::from_millis(100);
-
 /// How long a consumer waits for a turn. Fresh work is the quickest to give way to the lane.
 const FRESH_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-
-/// Limits are by the minute, so sends that went out of turn stop a lane for no longer.
-const LONGEST_DEBT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Journey {
@@ -59,7 +53,7 @@ impl Arrival {
         };
         Arrival {
             journey,
-            is_urgent: transit.is_urgent,
+            is_urgent: record.is_urgent(),
             is_revived: transit.generation > 1,
             is_last_receive: receive >= MAX_RECEIVES,
             is_ending: !destination.is_some_and(|it| record.is_bound_for(it))
@@ -96,51 +90,22 @@ impl Lane<'_> {
         last_start: Time,
         context: &RuleContext,
     ) -> Admission {
-        let (journey, now) = (arrival.journey, context.now);
-        if self.is_suspended() {
-            return match journey {
-                Journey::Released { .. } => self.keep(journey, context),
-                Journey::Fresh | Journey::Attempted => unsent(Cause::WorkspaceSuspended),
-            };
-        }
-        if arrival.is_ending {
-            return Admission::Now;
-        }
-        if self.health.pause().is_some() {
-            return match journey {
-                Journey::Attempted => unsent(Cause::DestinationPaused),
-                Journey::Fresh | Journey::Released { .. } => self.keep(journey, context),
-            };
-        }
-        if arrival.is_urgent && journey != Journey::Attempted {
-            return self.go_out_of_turn(now);
-        }
-        if let Some(gone) = self.health.trouble.as_ref().filter(|it| it.stage == Stage::Gone) {
-            return Admission::Stopped(Obstacle::Refused(gone.cause));
-        }
-
-        if arrival.is_revived && journey == Journey::Fresh {
-            self.hasten_probe(now);
-        }
-
-        let latest = |wait: Duration| last_start.min(now + wait);
-        let turn = match journey {
-            Journey::Attempted if self.is_hanging(now) && !self.share.take_probe(context) => {
-                Some(unsent(Cause::DestinationHanging))
+        let (is_attempted, now) = (arrival.journey == Journey::Attempted, context.now);
+        let admitted = match self.gate() {
+            Gate::Suspended { .. } => is_attempted.then(|| unsent(Cause::WorkspaceSuspended)),
+            Gate::Deleted => Some(Admission::Now),
+            _ if arrival.is_ending => Some(Admission::Now),
+            Gate::Paused { .. } => is_attempted.then(|| unsent(Cause::DestinationPaused)),
+            _ if arrival.is_urgent => Some(self.go_out_of_turn(now)),
+            Gate::Gone { cause, .. } => Some(Admission::Stopped(Obstacle::Refused(cause))),
+            Gate::Down(..) | Gate::Open if is_attempted => {
+                Some(self.admit_retry(arrival, last_start, context))
             }
-            Journey::Attempted => self.take_turn(latest(LONGEST_WAIT), now).or_else(|| {
-                // Out of turn it would only be refused again, and take the place of one that is not.
-                let is_in_vain = now < self.health.rate_limited_until && !arrival.is_last_receive;
-                Some(if is_in_vain { unsent(Cause::RateLimited) } else { self.go_out_of_turn(now) })
-            }),
-            Journey::Released { .. } if self.health.next_probe().is_some() => self.take_probe(now),
-            Journey::Released { .. } => self.take_turn(latest(LONGEST_WAIT), now),
-            Journey::Fresh if self.is_closed_to_fresh_work(now) => None,
-            Journey::Fresh => {
-                self.take_turn_early(now).or_else(|| self.take_turn(latest(FRESH_WAIT), now))
-            }
+            Gate::Down(..) => self.take_probe(arrival, now),
+            Gate::Open if arrival.journey == Journey::Fresh => self.admit_fresh(last_start, now),
+            Gate::Open => self.take_turn(last_start.min(now + LONGEST_WAIT), now),
         };
-        turn.unwrap_or_else(|| self.keep(journey, context))
+        admitted.unwrap_or_else(|| self.keep(arrival.journey, context))
     }
 
     fn keep(&self, journey: Journey, context: &RuleContext) -> Admission {
@@ -153,68 +118,66 @@ impl Lane<'_> {
         })
     }
 
+    /// A retry cannot be held, so it goes or spends its receive.
+    fn admit_retry(
+        &mut self,
+        arrival: Arrival,
+        last_start: Time,
+        context: &RuleContext,
+    ) -> Admission {
+        let now = context.now;
+        if self.is_hanging(now) && !self.share.take_probe(context) {
+            return unsent(Cause::DestinationHanging);
+        }
+        self.take_turn(last_start.min(now + LONGEST_WAIT), now).unwrap_or_else(|| {
+            // Out of turn it would only be refused again, and take the place of one that is not.
+            let is_in_vain = self.health.pacer.is_rate_limited(now) && !arrival.is_last_receive;
+            if is_in_vain { unsent(Cause::RateLimited) } else { self.go_out_of_turn(now) }
+        })
+    }
+
     fn is_hanging(&self, now: Time) -> bool {
-        let timed_out = self.health.trouble.as_ref().is_some_and(|it| it.cause == Cause::Timeout);
-        timed_out && (self.health.next_probe().is_some() || self.is_sidelined(now))
+        let is_shut_out = matches!(self.gate(), Gate::Down(..)) || self.is_sidelined(now);
+        is_shut_out && self.health.breaker.outage().is_some_and(|it| it.cause == Cause::Timeout)
     }
 
     /// Fresh work passes a short lane, or one that could not keep up with it. Otherwise a steady
     /// flow would never let the lane empty.
-    fn is_closed_to_fresh_work(&self, now: Time) -> bool {
-        let has_backlog =
-            |pace: Pace| pace <= FASTEST_RELEASE && pace.time_for(self.health.waiting()) > RUN;
-        self.health.next_probe().is_some()
-            || self.is_sidelined(now)
-            || self.pace().is_some_and(has_backlog)
-    }
-
-    fn hasten_probe(&mut self, now: Time) {
-        if let Some(Trouble { stage: Stage::Down { probe_at }, .. }) = &mut self.health.trouble {
-            *probe_at = now.min(*probe_at);
+    fn admit_fresh(&mut self, last_start: Time, now: Time) -> Option<Admission> {
+        let (waiting, limit) = (self.health.window.waiting(), self.limit());
+        let has_backlog = |pace: Pace| pace <= FASTEST_RELEASE && pace.time_for(waiting) > RUN;
+        if self.is_sidelined(now) || self.pace().is_some_and(has_backlog) {
+            return None;
         }
+        let burst = self.destination?.rate_limit().filter(|_| waiting == 0).map(|it| it.burst);
+        let early = burst.and_then(|burst| self.health.pacer.take_turn_early(limit, burst, now));
+        early.map(Admission::At).or_else(|| self.take_turn(last_start.min(now + FRESH_WAIT), now))
     }
 
-    fn take_probe(&mut self, now: Time) -> Option<Admission> {
-        self.health.next_probe().filter(|probe_at| *probe_at <= now)?;
-        let trouble = self.health.trouble.as_mut()?;
-        trouble.stage = Stage::down(trouble.since, now);
+    /// The dispatcher picks among held rows, so fresh work is the probe only if there is none.
+    fn take_probe(&mut self, arrival: Arrival, now: Time) -> Option<Admission> {
+        let is_fresh = arrival.journey == Journey::Fresh;
+        if is_fresh && arrival.is_revived {
+            self.health.breaker.probes()?.hasten(now);
+        }
+        if is_fresh && (self.health.window.waiting() > 0 || self.is_sidelined(now)) {
+            return None;
+        }
+        let probes = *self.health.breaker.probes()?;
+        self.next_probe(&probes).filter(|due| *due <= now || probes.is_asked_for)?;
+        self.health.breaker.probes()?.send(now);
         Some(Admission::Now)
     }
 
-    /// Takes the next turn ahead of its time, as far as the limit's burst allows. At 4 a minute with a
-    /// burst of 5, five alerts go at once, and the sixth when all their turns have passed.
-    fn take_turn_early(&mut self, now: Time) -> Option<Admission> {
-        let (limit, pace) = (self.destination?.rate_limit()?, self.pace()?);
-        let is_untroubled = self.health.waiting() == 0 && self.health.rate_limited_until <= now;
-        let lead = self.health.next_turn.since(now + TIME_TO_CLAIM);
-        if !is_untroubled || lead.is_zero() || lead > pace.time_for(limit.burst - 1) {
-            return None;
-        }
-        self.health.next_turn = self.health.next_turn + pace.time_for(1);
-        Some(Admission::At(now + TIME_TO_CLAIM))
-    }
-
-    /// The next turn at the pace, unless that is after `latest`.
     fn take_turn(&mut self, latest: Time, now: Time) -> Option<Admission> {
-        let Some(pace) = self.pace() else { return Some(Admission::Now) };
-        let earliest = now + TIME_TO_CLAIM;
-        let turn = self.health.next_turn.max(earliest);
-        if turn > latest.max(earliest) {
-            return None;
-        }
-        if let Some(learnt) = &mut self.health.learnt {
-            learnt.count(turn, pace, now);
-        }
-        self.health.next_turn = turn + self.pace().unwrap_or(pace).time_for(1);
-        Some(Admission::At(turn))
+        let limit = self.limit();
+        let turn = self.health.pacer.take_turn(limit, latest, now)?;
+        Some(if turn == now { Admission::Now } else { Admission::At(turn) })
     }
 
-    /// It goes first, and still counts against the pace.
     fn go_out_of_turn(&mut self, now: Time) -> Admission {
-        if let Some(pace) = self.pace() {
-            let (turn, interval) = (self.health.next_turn.max(now), pace.time_for(1));
-            self.health.next_turn = (turn + interval).min(now + interval + LONGEST_DEBT).max(turn);
-        }
+        let limit = self.limit();
+        self.health.pacer.go_out_of_turn(limit, now);
         Admission::Now
     }
 }

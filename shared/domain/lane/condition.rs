@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Lane;
-use super::health::{Pause, Stage};
-use super::pause::Party;
+use super::health::Gate;
+use super::pause::{Party, Pause};
 use crate::domain::sending::Cause;
 use crate::domain::time::Time;
 
@@ -18,6 +18,8 @@ pub enum HealthState {
     Down,
     Refusing,
     Paused,
+    /// It accepts work, and some of an outage's still waits.
+    Recovering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantNames)]
@@ -38,6 +40,7 @@ pub struct Condition {
     pub since: Option<Time>,
     pub cause: Option<Cause>,
     pub held: u64,
+    pub retrying: u64,
     /// Why it is `paced`, and at how many a minute.
     pub pace: Option<(PaceReason, u64)>,
     pub next_probe_at: Option<Time>,
@@ -45,37 +48,71 @@ pub struct Condition {
 }
 
 impl Lane<'_> {
+    /// A suspension is its workspace's, and is not shown here.
     pub fn condition(&self, now: Time) -> Condition {
         let health = &self.health;
-        // HQ's comes first, since it is the one that a workspace cannot lift.
-        let pause = health.staff_pause.clone().map(|pause| (Party::Hq, pause));
-        let pause = pause.or_else(|| Some((Party::Workspace, health.workspace_pause.clone()?)));
-        let trouble_since = health.trouble.as_ref().map(|trouble| trouble.since);
-        let (state, since) = match (&pause, health.stage()) {
-            (Some((_, pause)), _) => (HealthState::Paused, Some(pause.since)),
-            (None, Some(Stage::Down { .. })) => (HealthState::Down, trouble_since),
-            (None, Some(Stage::Refusing | Stage::Gone)) => (HealthState::Refusing, trouble_since),
-            _ if health.is_paced(now) => (HealthState::Paced, health.troubled_since.or(Some(now))),
-            (None, Some(Stage::Failing { .. })) => (HealthState::Failing, trouble_since),
-            (None, None) => (HealthState::Ok, None),
+        let (gate, pause) = (health.gate(), health.pauses.all().next());
+        let (state, since) = match gate {
+            Gate::Paused { .. } => (HealthState::Paused, pause.map(|(_, pause)| pause.since)),
+            Gate::Gone { since, .. } => (HealthState::Refusing, Some(since)),
+            Gate::Down(outage, _) if outage.is_certain => (HealthState::Down, Some(outage.since)),
+            Gate::Down(outage, _) => (HealthState::Failing, Some(outage.since)),
+            Gate::Deleted | Gate::Suspended { .. } | Gate::Open => self.state_while_open(now),
         };
-        let rate_limited = (now < health.rate_limited_until).then_some(Cause::RateLimited);
-        let pace = self.pace().filter(|_| state == HealthState::Paced);
+        let causes = [
+            health.breaker.refusal().map(|refusal| refusal.cause),
+            health.breaker.outage().map(|outage| outage.cause),
+            health.pacer.is_rate_limited(now).then_some(Cause::RateLimited),
+            health.retries.cause().filter(|_| state == HealthState::Failing),
+        ];
+        let is_draining =
+            matches!(state, HealthState::Paced | HealthState::Recovering) && health.is_paced(now);
         Condition {
             state,
             since,
-            cause: health.trouble.as_ref().map(|trouble| trouble.cause).or(rate_limited),
-            held: health.waiting(),
-            pace: pace.map(|pace| (self.pace_reason(now), pace.per_minute())),
-            next_probe_at: health.next_probe().filter(|_| pause.is_none()),
-            pause,
+            cause: causes.into_iter().flatten().next(),
+            held: health.window.waiting(),
+            retrying: health.retries.count(),
+            pace: self
+                .pace()
+                .filter(|_| is_draining)
+                .map(|pace| (self.pace_reason(now), pace.per_minute())),
+            next_probe_at: if let Gate::Down(_, probes) = gate {
+                self.next_probe(&probes)
+            } else {
+                None
+            },
+            pause: pause.map(|(by, pause)| (by, pause.clone())),
+        }
+    }
+
+    fn state_while_open(&self, now: Time) -> (HealthState, Option<Time>) {
+        let health = &self.health;
+        let (outage, troubled_since) =
+            (health.breaker.outage(), health.troubled_since.or(Some(now)));
+        let is_throttled = health.pacer.is_rate_limited(now);
+        if let Some(refusal) = health.breaker.refusal() {
+            (HealthState::Refusing, Some(refusal.since))
+        } else if health.recovering_since.is_some()
+            && !is_throttled
+            && (outage.is_none() || health.window.is_busy())
+        {
+            (HealthState::Recovering, health.recovering_since)
+        } else if health.is_paced(now) {
+            (HealthState::Paced, troubled_since)
+        } else if let Some(outage) = outage {
+            (HealthState::Failing, Some(outage.since))
+        } else if health.retries.count() > 0 {
+            (HealthState::Failing, troubled_since)
+        } else {
+            (HealthState::Ok, None)
         }
     }
 
     fn pace_reason(&self, now: Time) -> PaceReason {
-        if now < self.health.rate_limited_until {
+        if self.health.pacer.is_rate_limited(now) {
             PaceReason::RateLimited
-        } else if now < self.health.slow_until {
+        } else if self.health.pacer.is_slow(now) {
             PaceReason::Slow
         } else if self.pace() == self.limit() {
             PaceReason::Limit

@@ -1,20 +1,17 @@
-//! What all consumers and the dispatcher know about one destination.
+//! What all consumers and the dispatcher know about one destination: five machines, in one item.
 //!
 //! A healthy destination has none. Everything here lapses by itself, except held work and a hook
 //! that is gone, so a lost update may cost speed but never work.
 
-use std::time::Duration;
-
-use super::pace::Learnt;
-use crate::domain::ids::RecordId;
+use super::breaker::{Breaker, Outage};
+use super::pacer::Pacer;
+use super::pause::Pauses;
+use super::probes::Probes;
+use super::retries::Retries;
+use super::window::Window;
 use crate::domain::sending::Cause;
-use crate::domain::time::{DAY, Time};
+use crate::domain::time::Time;
 use crate::domain::work::LaneId;
-
-const FIRST_PROBE_INTERVAL: Duration = Duration::from_secs(5);
-pub(super) const LONGEST_PROBE_INTERVAL: Duration = Duration::from_secs(5 * 60);
-/// A destination that is sent nothing for this long is not reported to have recovered.
-const ANNOUNCEMENT_MEMORY: Duration = Duration::from_secs(30 * DAY.as_secs());
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Health {
@@ -22,115 +19,34 @@ pub struct Health {
     pub updated_at: Time,
     /// When it last stopped being `ok`, which is its place in HQ's list.
     pub troubled_since: Option<Time>,
-    pub trouble: Option<Trouble>,
-    /// The outage that its workspace has been told of, until it is told that it is over.
-    pub announced: Option<Downtime>,
-
-    pub workspace_pause: Option<Pause>,
-    pub staff_pause: Option<Pause>,
-    pub unpaused_at: Time,
-
-    pub learnt: Option<Learnt>,
-    /// The earliest that the pace allows another send.
-    pub next_turn: Time,
-    /// The earliest that another retry should come back, so that they do not all come at once.
-    pub next_retry: Time,
-    pub rate_limited_until: Time,
-    pub slow_until: Time,
-
-    pub held: Option<Held>,
-    pub released: Option<Released>,
-    pub run: Option<Run>,
-    /// How many batches of released work in a row had nothing to send, as after `send_by` has passed.
-    pub empty_batches: u32,
-    /// When the lane opened, or when its work last reached a consumer.
-    pub moved_at: Time,
+    /// When a success ended an outage, for as long as some of that outage's work still waits.
+    pub recovering_since: Option<Time>,
+    pub breaker: Breaker,
+    pub pacer: Pacer,
+    pub window: Window,
+    pub pauses: Pauses,
+    pub retries: Retries,
 }
 
+/// What keeps a lane's work from going. Where several things do, it is the first of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Downtime {
-    pub since: Time,
-    pub cause: Cause,
-}
-
-/// Sends that have failed, with no success since.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Trouble {
-    pub stage: Stage,
-    pub since: Time,
-    /// The latest.
-    pub cause: Cause,
-    /// When it is too old to say anything, unless work is held.
-    pub lapses_at: Time,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Stage {
-    /// These records have failed for now.
-    Failing {
-        records: Vec<RecordId>,
+pub(super) enum Gate {
+    Suspended {
+        since: Time,
     },
-    Down {
-        probe_at: Time,
+    /// Its work goes only in order to fail.
+    Deleted,
+    Paused {
+        since: Time,
+        until: Time,
     },
-    /// Its last sends were refused for good, but the next may be taken.
-    Refusing,
-    /// The provider says that the hook no longer exists.
-    Gone,
-}
-
-impl Stage {
-    /// Waits as long again as the outage has lasted, so that the interval doubles.
-    pub(super) fn down(since: Time, now: Time) -> Stage {
-        let interval = now.since(since).clamp(FIRST_PROBE_INTERVAL, LONGEST_PROBE_INTERVAL);
-        Stage::Down { probe_at: now + interval }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pause {
-    pub since: Time,
-    pub until: Time,
-    pub actor: String,
-    pub reason: Option<String>,
-}
-
-/// A tally of the lane's rows. It can count too many, and is put right when the lane is seen empty.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Held {
-    pub count: u64,
-    pub oldest: Time,
-    pub newest: Time,
-}
-
-impl Held {
-    pub(super) fn sum(one: Option<Held>, other: Option<Held>) -> Option<Held> {
-        one.into_iter().chain(other).reduce(|one, other| Held {
-            count: one.count + other.count,
-            oldest: one.oldest.min(other.oldest),
-            newest: one.newest.max(other.newest),
-        })
-    }
-}
-
-/// Work that has left the lane, and has not reached a consumer yet.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Released {
-    pub count: u64,
-    /// The count is dropped then, so that lost messages and lost updates do not hold the lane up.
-    pub expected_by: Time,
-    pub has_asked_for_more: bool,
-}
-
-/// One dispatcher's right to release the lane. After `until` another may take it over, which at worst
-/// publishes some rows twice.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Run {
-    pub token: String,
-    pub until: Time,
-    /// What was held meanwhile, which the run may not have seen.
-    pub arrivals: Option<Held>,
-    pub was_woken: bool,
+    Gone {
+        since: Time,
+        cause: Cause,
+    },
+    Down(Outage, Probes),
+    /// Only the pace does.
+    Open,
 }
 
 impl Health {
@@ -139,67 +55,80 @@ impl Health {
             lane,
             updated_at: Time::NEVER,
             troubled_since: None,
-            trouble: None,
-            announced: None,
-            workspace_pause: None,
-            staff_pause: None,
-            unpaused_at: Time::NEVER,
-            learnt: None,
-            next_turn: Time::NEVER,
-            next_retry: Time::NEVER,
-            rate_limited_until: Time::NEVER,
-            slow_until: Time::NEVER,
-            held: None,
-            released: None,
-            run: None,
-            empty_batches: 0,
-            moved_at: Time::NEVER,
+            recovering_since: None,
+            breaker: Breaker::default(),
+            pacer: Pacer::default(),
+            window: Window::default(),
+            pauses: Pauses::default(),
+            retries: Retries::default(),
         }
     }
 
-    /// The pause that ends last.
-    pub fn pause(&self) -> Option<&Pause> {
-        self.workspace_pause.iter().chain(&self.staff_pause).max_by_key(|pause| pause.until)
+    /// As far as its health goes. The lane also knows of a suspension and a deletion.
+    pub(super) fn gate(&self) -> Gate {
+        if let Some((since, until)) = self.pauses.span() {
+            Gate::Paused { since, until }
+        } else if let Some(gone) = self.breaker.refusal().filter(|it| it.is_final) {
+            Gate::Gone { since: gone.since, cause: gone.cause }
+        } else if let Some(outage @ Outage { probes: Some(probes), .. }) = self.breaker.outage() {
+            Gate::Down(*outage, *probes)
+        } else {
+            Gate::Open
+        }
     }
 
-    pub fn stage(&self) -> Option<&Stage> {
-        self.trouble.as_ref().map(|trouble| &trouble.stage)
+    /// Whether the minute's run has anything to do for it, or may soon have.
+    pub fn needs_visits(&self) -> bool {
+        let awaits_time = self.pauses.may_end() || self.breaker.is_undecided();
+        self.window.is_holding()
+            || self.retries.needs_visits()
+            || (self.retries.count() > 0 && awaits_time)
     }
 
-    pub fn next_probe(&self) -> Option<Time> {
-        if let Stage::Down { probe_at } = self.stage()? { Some(*probe_at) } else { None }
+    pub(super) fn has_work(&self) -> bool {
+        self.window.is_holding() || self.retries.count() > 0
+    }
+
+    /// Whether any work waits for turns. Messages that were called back may be on their way for as
+    /// long as their recall lasts.
+    fn needs_turns(&self) -> bool {
+        self.window.is_busy() || self.retries.has_recall()
+    }
+
+    pub(super) fn needs_a_pace(&self, now: Time) -> bool {
+        self.needs_turns() || self.pacer.is_rate_limited(now) || self.pacer.is_slow(now)
     }
 
     pub(super) fn is_paced(&self, now: Time) -> bool {
-        self.waiting() > 0 || now < self.rate_limited_until.max(self.slow_until)
-    }
-
-    pub(super) fn on_the_way(&self) -> u64 {
-        self.released.map_or(0, |released| released.count)
-    }
-
-    /// What is in the lane, or on its way from there.
-    pub(super) fn waiting(&self) -> u64 {
-        self.held.map_or(0, |held| held.count) + self.on_the_way()
+        self.window.is_busy() || self.pacer.is_rate_limited(now) || self.pacer.is_slow(now)
     }
 
     fn is_ok(&self, now: Time) -> bool {
-        self.trouble.is_none() && self.pause().is_none() && !self.is_paced(now)
+        let has_failed = self.breaker.outage().is_some() || self.breaker.refusal().is_some();
+        self.gate() == Gate::Open && !has_failed && !self.is_paced(now) && self.retries.count() == 0
+    }
+
+    /// What waited for a pause or a repair may go, or have its probe.
+    pub(super) fn reopen(&mut self, now: Time) {
+        self.breaker.try_again();
+        self.retries.call_back(now);
+        self.pacer.start_gently(now);
     }
 
     /// Drops whatever has run out.
-    pub(super) fn let_lapse(&mut self, now: Time) {
-        self.released.take_if(|released| released.expected_by <= now);
-        let is_holding = self.held.is_some();
-        self.trouble.take_if(|it| it.lapses_at <= now && !is_holding && it.stage != Stage::Gone);
-        for pause in [&mut self.workspace_pause, &mut self.staff_pause] {
-            if let Some(ended) = pause.take_if(|pause| pause.until <= now) {
-                self.unpaused_at = self.unpaused_at.max(ended.until);
-                self.learnt = Some(Learnt::ramp(now));
-            }
+    pub(super) fn let_lapse(&mut self, is_suspended: bool, now: Time) {
+        self.window.let_lapse(now);
+        self.retries.let_lapse(now);
+        self.breaker.let_lapse(self.has_work(), now);
+        if self.pauses.let_lapse(is_suspended, now) {
+            self.reopen(now);
         }
-        if !self.is_paced(now) {
-            self.learnt = None;
+        if matches!(self.gate(), Gate::Down(..)) {
+            self.retries.put_off_recall();
+        }
+        self.pacer.let_lapse(self.needs_turns(), now);
+        if !self.window.is_busy() && self.retries.count() == 0 {
+            self.recovering_since = None;
         }
         if self.is_ok(now) {
             self.troubled_since = None;
@@ -209,23 +138,22 @@ impl Health {
     /// As it is to be stored, after a change.
     #[must_use]
     pub fn updated(mut self, now: Time) -> Health {
+        self.retries.let_lapse(now);
         self.troubled_since = (!self.is_ok(now)).then(|| self.troubled_since.unwrap_or(now));
         Health { updated_at: now, ..self }
     }
 
-    /// When all of it will have lapsed.
+    /// When all of it will have lapsed. While it needs visits, it is the dispatcher that ends those.
     pub fn keep_until(&self) -> Option<Time> {
-        if self.held.is_some() || self.stage() == Some(&Stage::Gone) {
-            return None;
-        }
+        let of_breaker =
+            self.breaker.keep_until(self.updated_at).filter(|_| !self.needs_visits())?;
+        let of_pauses = self.pauses.span().map_or(Time::NEVER, |(_, until)| until);
         let ends = [
-            self.trouble.as_ref().map(|trouble| trouble.lapses_at),
-            self.announced.map(|_| self.updated_at + ANNOUNCEMENT_MEMORY),
-            self.pause().map(|pause| pause.until),
-            self.released.map(|released| released.expected_by),
-            self.run.as_ref().map(|run| run.until),
+            of_pauses,
+            self.pacer.keep_until(),
+            self.window.keep_until(),
+            self.retries.keep_until(),
         ];
-        let clocks = [self.updated_at, self.next_turn, self.rate_limited_until, self.slow_until];
-        ends.into_iter().flatten().chain(clocks).max()
+        Some(ends.into_iter().fold(of_breaker, Time::max))
     }
 }

@@ -1,23 +1,41 @@
 //! Lanes: we spend no receive on a send that we know will fail.
 //!
-//! A lane is one destination's work that has not been published yet. Consumers ask it whether work
-//! may go ([`admit`]) and tell it what came of each send ([`observe`]). The dispatcher asks it what
-//! to publish ([`release`]). Only work that has never been attempted is held, so a lane retries nothing.
+//! A lane is one destination's waiting work. Consumers ask it whether work may go ([`admit`]), and
+//! tell it what came of each send ([`observe`]). The dispatcher asks it what to publish or call back
+//! ([`release`]), and people pause and resume it ([`steer`]). Only work that has never been attempted is
+//! held, and SQS keeps all the rest, so a lane retries nothing.
+//!
+//! What it remembers is its [`health`]: a [`breaker`], a [`pacer`], a release [`window`], its
+//! [`pause`]s and its [`retries`].
 
 pub mod admit;
+pub mod breaker;
 pub mod condition;
 pub mod health;
+pub mod learning;
 pub mod observe;
 pub mod pace;
+pub mod pacer;
+mod parts;
 pub mod pause;
+pub mod probes;
 pub mod release;
+pub mod retries;
+pub mod retry;
+pub mod setback;
 pub mod share;
+pub mod steer;
+pub mod tally;
+pub mod throttling;
+pub mod upkeep;
 pub mod waiting;
+pub mod window;
 
 use std::time::Duration;
 
-use self::health::{Health, Stage};
-use self::pace::{Learnt, Pace};
+use self::health::{Gate, Health};
+use self::pace::Pace;
+use self::probes::Probes;
 use self::share::Share;
 use super::context::RuleContext;
 use super::destination::Destination;
@@ -57,13 +75,13 @@ impl<'a> Lane<'a> {
         stored: (Option<&Health>, Option<&Share>),
         now: Time,
     ) -> Lane<'a> {
+        let suspended_since = workspace.suspended_since();
         let mut health = stored.0.cloned().unwrap_or_else(|| Health::new(id.clone()));
-        health.let_lapse(now);
+        health.let_lapse(suspended_since.is_some(), now);
         let share = stored.1.cloned().unwrap_or_else(|| Share::new(id.workspace.clone()));
         let is_watched = [OutcomeType::DestinationDown, OutcomeType::DestinationRecovered]
             .into_iter()
             .any(|news| workspace.subscribers_to(&news.into()).next().is_some());
-        let suspended_since = workspace.suspended_since();
         let mut lane = Lane { suspended_since, is_watched, destination, health, share };
         lane.have_a_pace(now);
         lane
@@ -73,14 +91,23 @@ impl<'a> Lane<'a> {
         self.destination
     }
 
-    fn is_suspended(&self) -> bool {
-        self.suspended_since.is_some()
+    /// Whether its provider has said that the hook no longer exists.
+    pub fn is_gone(&self) -> bool {
+        self.health.breaker.refusal().is_some_and(|refusal| refusal.is_final)
     }
 
-    /// Held work needs a pace to leave at, and with no limit to go by it starts gently.
+    fn gate(&self) -> Gate {
+        match (self.suspended_since, self.destination) {
+            (Some(since), _) => Gate::Suspended { since },
+            (None, None) => Gate::Deleted,
+            (None, Some(_)) => self.health.gate(),
+        }
+    }
+
+    /// Waiting work needs a pace to leave at, and with no limit to go by it starts gently.
     fn have_a_pace(&mut self, now: Time) {
-        if self.health.is_paced(now) && self.pace().is_none() {
-            self.health.learnt = Some(Learnt::ramp(now));
+        if self.health.needs_a_pace(now) && self.pace().is_none() {
+            self.health.pacer.start_gently(now);
         }
     }
 
@@ -90,34 +117,34 @@ impl<'a> Lane<'a> {
 
     /// `None` while work may go as fast as it comes.
     fn pace(&self) -> Option<Pace> {
-        let learnt = self.health.learnt.as_ref().map(|learnt| learnt.pace);
-        self.limit().into_iter().chain(learnt).reduce(Pace::min)
+        self.health.pacer.pace(self.limit())
+    }
+
+    fn next_probe(&self, probes: &Probes) -> Option<Time> {
+        probes.next_at(self.health.window.in_lane(), self.health.retries.count())
     }
 
     /// Whether its sends are slow while its workspace is over its share of the consumers' time.
     fn is_sidelined(&self, now: Time) -> bool {
         let has_slow_origin = self.destination.is_some_and(|it| self.share.finds_slow(it));
-        self.share.is_exceeded(now) && (has_slow_origin || now < self.health.slow_until)
-    }
-
-    fn hold(&self, context: &RuleContext) -> Duration {
-        let set = self.destination.and_then(|destination| destination.flow.hold_seconds);
-        set.map_or_else(|| context.policy.default_hold(), Duration::from_secs)
+        self.share.is_exceeded(now) && (has_slow_origin || self.health.pacer.is_slow(now))
     }
 
     /// Holding ends visibly. Only work that waits for a destination that is down, or for a
     /// suspension to end, has a shorter bound than [`LONGEST_HOLD`].
     fn cutoff(&self, context: &RuleContext) -> Cutoff {
-        let (now, hold) = (context.now, self.hold(context));
+        let set = self.destination.and_then(|destination| destination.flow.hold_seconds);
+        let (now, hold) = (context.now, set.map_or(context.policy.hold, Duration::from_secs));
         // Work that had waited for another reason gets the whole hold as well.
         let closed_since = |since: Time| if now.since(since) >= hold { hold } else { LONGEST_HOLD };
-        let (longest, cause) = match (self.suspended_since, &self.health.trouble) {
-            (Some(since), _) => (closed_since(since), Cause::WorkspaceSuspended),
-            _ if self.health.pause().is_some() => (LONGEST_HOLD, Cause::DestinationPaused),
-            (None, Some(trouble)) if matches!(trouble.stage, Stage::Down { .. }) => {
-                (closed_since(trouble.since.max(self.health.unpaused_at)), trouble.cause)
+        let (longest, cause) = match self.gate() {
+            Gate::Suspended { since } => (closed_since(since), Cause::WorkspaceSuspended),
+            Gate::Paused { .. } => (LONGEST_HOLD, Cause::DestinationPaused),
+            // It counts from the latest success, so nothing is failed unsent while others are accepted.
+            Gate::Down(outage, _) => {
+                (closed_since(outage.silent_since.max(self.health.pauses.ended_at())), outage.cause)
             }
-            _ => (LONGEST_HOLD, Cause::RateLimited),
+            Gate::Deleted | Gate::Gone { .. } | Gate::Open => (LONGEST_HOLD, Cause::RateLimited),
         };
         Cutoff { held_before: now - longest, cause }
     }

@@ -1,185 +1,189 @@
-//! What a destination's answers say about its health.
+//! What a destination's answers say about its health. Only news counts.
 
 use std::time::Duration;
 
 use super::Lane;
-use super::health::{Downtime, LONGEST_PROBE_INTERVAL, Stage, Trouble};
-use super::pace::Learnt;
+use super::breaker::News;
+use super::health::Gate;
+use super::pacer::Throttled;
+use super::retry::Retry;
+use super::setback::{Setback, Suspicion};
 use super::share::SLOW;
 use crate::domain::context::RuleContext;
 use crate::domain::destination::Destination;
-use crate::domain::ids::RecordId;
-use crate::domain::policy::MAX_RECEIVES;
-use crate::domain::sending::backoff::SPREAD_AFTER_429;
 use crate::domain::sending::{Cause, Outcome, Report};
-use crate::domain::time::{DAY, Time};
+use crate::domain::time::Time;
 
-/// Fewer than this is a few unlucky records, which close nothing for the others.
-const RECORDS_BEFORE_DOWN: usize = 10;
+/// With this many retrying, a run of bad records closes the lane as an outage does. SQS has room for
+/// about 120,000 in flight, for all tenants.
+const MOST_RETRYING_TO_FORGIVE: u64 = 5000;
 
-/// How long after the last 429 a learnt pace is kept, once no work is waiting for it.
-const PACE_MEMORY: Duration = Duration::from_secs(15);
-
-/// While the pace is a guess, retries start again from the front rather than wait longer than this.
-const SPREAD_AT_A_GUESS: Duration = Duration::from_secs(90);
+/// What a consumer has done with one message.
+#[derive(Clone, Debug, Default)]
+pub struct Handling {
+    /// What the lane knew of its record before.
+    pub earlier: Option<Retry>,
+    /// Absent unless its destination was tried.
+    pub sent: Option<Observation>,
+    /// Absent if its record needs the message no more.
+    pub setback: Option<Setback>,
+}
 
 /// A send that has ended.
 #[derive(Clone, Debug)]
 pub struct Observation {
-    pub record: RecordId,
     pub left_at: Time,
     pub report: Report,
     pub failure_is_news: bool,
 }
 
 impl Lane<'_> {
-    /// Takes in the sends of one batch, which went `to` the destination as it was then.
-    pub fn observe(&mut self, to: &Destination, sends: &[Observation], context: &RuleContext) {
-        if sends.is_empty() || !self.destination.is_some_and(|now| now.leads_where(to)) {
-            return;
+    /// Takes in one batch, which was admitted by the lane as it was `then`. Returns the retry to keep
+    /// for each message that has been set back.
+    pub fn observe(
+        &mut self,
+        then: &Lane,
+        batch: &[Handling],
+        context: &RuleContext,
+    ) -> Vec<Option<Retry>> {
+        let now = context.now;
+        let suspicions: Vec<_> = batch.iter().map(|it| self.suspicion(then, it)).collect();
+        let still_leads_there =
+            |to: &&Destination| self.destination.is_some_and(|it| it.leads_where(to));
+        if let Some(to) = then.destination.filter(still_leads_there) {
+            self.hear_answers(to, batch, &suspicions, context);
         }
-        self.observe_speed(to, sends, context);
+        let mut retries = Vec::new();
+        for (handling, suspicion) in batch.iter().zip(suspicions) {
+            if handling.earlier.is_some() && handling.setback.is_none() {
+                self.health.retries.remove(Some(now), now);
+            }
+            retries.push(self.set_back(handling, suspicion, context));
+        }
+        self.have_a_pace(now);
+        retries
+    }
+
+    fn hear_answers(
+        &mut self,
+        to: &Destination,
+        batch: &[Handling],
+        suspicions: &[Suspicion],
+        context: &RuleContext,
+    ) {
+        let now = context.now;
+        let sends: Vec<_> = batch.iter().filter_map(|it| it.sent.as_ref()).collect();
+        self.observe_speed(to, &sends, context);
         let accepted = sends.iter().filter(|it| it.report.outcome == Outcome::Delivered).count();
-        for send in sends {
-            match send.report.cause {
-                Some(Cause::RateLimited) => self.slow_down(send, accepted, context),
-                // These say nothing about the destination.
-                None | Some(Cause::ConsumerLost | Cause::DestinationChanged) => {}
-                Some(Cause::BadRequest) if send.report.outcome == Outcome::Permanent => {}
-                Some(cause) if send.report.outcome == Outcome::Permanent => {
-                    self.refuse(to, cause, context.now);
-                }
-                Some(cause) => self.fail(&send.record, cause, context),
+        for (handling, suspicion) in batch.iter().zip(suspicions) {
+            let Some(send) = &handling.sent else { continue };
+            if send.report.outcome == Outcome::Delivered {
+                self.health.pacer.accepted(send.left_at, now);
+                continue;
+            }
+            if suspicion.was_called_back {
+                self.health.retries.hear_failure();
+            }
+            if !suspicion.is_blamed && !suspicion.is_overtaken {
+                self.hear_failure(to, send, suspicion.is_first_in_spell, accepted, context);
             }
         }
-        if accepted > 0 {
-            self.recover(context.now);
-        } else if sends.iter().any(|send| send.failure_is_news) {
-            self.announce_if_down();
+        let has_setbacks = batch
+            .iter()
+            .zip(suspicions)
+            .any(|(it, suspicion)| it.setback.is_some() && !suspicion.is_blamed);
+        if accepted > 0 && has_setbacks {
+            self.health.breaker.note_setback();
+        }
+        (0..accepted).for_each(|_| self.hear_success(now));
+    }
+
+    fn hear_failure(
+        &mut self,
+        to: &Destination,
+        send: &Observation,
+        is_another_record: bool,
+        accepted_beside: usize,
+        context: &RuleContext,
+    ) {
+        let (Observation { left_at, report, failure_is_news }, now) = (send, context.now);
+        let cause = match report.cause {
+            None | Some(Cause::BadRequest | Cause::ConsumerLost | Cause::DestinationChanged) => {
+                return;
+            }
+            Some(cause) => cause,
+        };
+        if report.outcome == Outcome::Permanent {
+            self.health.breaker.refuse(cause, report.says_hook_is_gone && to.is_chat_hook(), now);
+            if self.is_watched && *failure_is_news {
+                self.health.breaker.announce_if_gone();
+            }
+            return;
+        }
+        if cause == Cause::RateLimited {
+            let (asked, limit) = (
+                report.retry_after.unwrap_or_default().min(context.policy.backoff_max),
+                self.limit(),
+            );
+            let refusal = Throttled {
+                left_at: *left_at,
+                asked,
+                is_from_a_provider: !to.signs(),
+                accepted_beside,
+            };
+            self.health.pacer.refused(limit, refusal, now);
+        }
+        // Failed outcome events alone announce nothing. Otherwise subscribers that keep going down and
+        // coming back could feed each other news of it for ever.
+        let is_worth_telling = *failure_is_news && !cause.is_our_own_fault();
+        let news = News { cause, left_at: *left_at, is_another_record, is_worth_telling };
+        let forgives = self.health.retries.count() < MOST_RETRYING_TO_FORGIVE;
+        self.health.breaker.fail(news, forgives, context);
+    }
+
+    fn hear_success(&mut self, now: Time) {
+        let health = &mut self.health;
+        let ended = health.breaker.accept(health.window.waiting(), now);
+        let was_down = ended.is_some_and(|outage| outage.probes.is_some());
+        health.retries.hear_success(now);
+        if was_down && ended.is_some_and(|it| health.breaker.has_only_just_come_back(&it)) {
+            health.pacer.start_gently(now);
+        }
+        if was_down || health.retries.is_in_first_pass() {
+            health.recovering_since.get_or_insert(now);
+        }
+        if was_down {
+            health.window.note_movement(now);
         }
     }
 
-    /// Failed outcome events alone announce nothing. Otherwise subscribers that keep going down and
-    /// coming back could feed each other news of it for ever.
-    fn announce_if_down(&mut self) {
-        if self.is_watched
-            && let Some(Trouble { stage: Stage::Down { .. }, since, cause, .. }) =
-                self.health.trouble
-        {
-            self.health.announced.get_or_insert(Downtime { since, cause });
+    /// Draws the conclusions that take time. Returns the cause if the destination has just gone down.
+    pub fn review(&mut self, now: Time) -> Option<Cause> {
+        match self.gate() {
+            Gate::Suspended { .. } | Gate::Deleted | Gate::Paused { .. } | Gate::Gone { .. } => {
+                None
+            }
+            Gate::Down(..) | Gate::Open => {
+                let went_down = self.health.breaker.review(self.health.pauses.ended_at(), now);
+                if self.is_watched {
+                    self.health.breaker.announce();
+                }
+                went_down
+            }
         }
     }
 
-    /// When a failed send should come back at the earliest. Retries take at most half the pace.
-    pub fn book_retry(&mut self, context: &RuleContext) -> Option<Time> {
-        let pace = self.pace().filter(|_| self.health.next_probe().is_none())?;
-        // Turns begin where a first backoff ends at the latest, or that would bunch them up again.
-        let first_backoff =
-            self.health.next_turn.since(context.now).max(context.policy.backoff_base);
-        let earliest = context.now + first_backoff * SPREAD_AFTER_429;
-        let mut turn = self.health.next_retry.max(earliest);
-        let is_a_guess = self.health.learnt.as_ref().is_some_and(Learnt::is_a_guess);
-        if is_a_guess && turn > earliest + SPREAD_AT_A_GUESS {
-            turn = earliest + pace.time_for(1);
-        }
-        self.health.next_retry = turn + pace.time_for(2);
-        if context.now < self.health.rate_limited_until {
-            self.health.rate_limited_until = self.health.rate_limited_until.max(turn + PACE_MEMORY);
-        }
-        // The backoff alone brings back one that has no other ahead of it.
-        (turn > earliest).then_some(turn)
-    }
-
-    fn observe_speed(&mut self, to: &Destination, sends: &[Observation], context: &RuleContext) {
+    fn observe_speed(&mut self, to: &Destination, sends: &[&Observation], context: &RuleContext) {
         let spent: Duration = sends.iter().map(|send| send.report.duration).sum();
-        let typical = spent / sends.len() as u32;
+        let Some(typical) = spent.checked_div(sends.len() as u32) else { return };
         if typical >= SLOW {
             self.share.charge(to, spent, typical, context);
             if self.share.is_exceeded(context.now) {
-                self.health.slow_until = self.share.exceeded_until;
+                self.health.pacer.find_slow_until(self.share.exceeded_until);
             }
         } else if self.is_sidelined(context.now) {
             self.share.acquit(to);
-            self.health.slow_until = Time::NEVER;
+            self.health.pacer.find_slow_until(Time::NEVER);
         }
-    }
-
-    fn slow_down(&mut self, send: &Observation, accepted: usize, context: &RuleContext) {
-        let (now, limit) = (context.now, self.limit());
-        let asked = send.report.retry_after.unwrap_or_default().min(context.policy.backoff_max);
-        let health = &mut self.health;
-        health.next_turn = health.next_turn.max(now + asked);
-        health.rate_limited_until = health.rate_limited_until.max(health.next_turn + PACE_MEMORY);
-        match &mut health.learnt {
-            Some(learnt) => learnt.refused(send.left_at, asked, health.next_turn),
-            None => {
-                health.learnt = Some(Learnt::after_first_refusal(limit, accepted, now));
-            }
-        }
-        // A destination that takes nothing at any pace is down, and its lane must end like any other.
-        if health.next_probe().is_some() || health.learnt.as_ref().is_some_and(Learnt::is_slowest) {
-            self.fail(&send.record, Cause::RateLimited, context);
-        }
-    }
-
-    fn fail(&mut self, record: &RecordId, cause: Cause, context: &RuleContext) {
-        let now = context.now;
-        let before = self.health.trouble.take();
-        let (since, stage) = match before.clone() {
-            Some(Trouble { stage: Stage::Gone, .. }) => return self.health.trouble = before,
-            // A probe that fails spends its record. Once fresh ones have failed for a while, retries will do.
-            Some(Trouble { stage: Stage::Down { .. }, since, .. })
-                if now.since(since) > LONGEST_PROBE_INTERVAL =>
-            {
-                (since, Stage::down(since, now.floor(Duration::from_secs(10))))
-            }
-            Some(Trouble { stage: stage @ Stage::Down { .. }, since, .. }) => (since, stage),
-            Some(Trouble { stage: Stage::Failing { records }, since, .. }) => {
-                (since, one_more(records, record, cause, now))
-            }
-            Some(Trouble { stage: Stage::Refusing, .. }) | None => {
-                (now, one_more(Vec::new(), record, cause, now))
-            }
-        };
-        let memory = match stage {
-            Stage::Down { .. } => DAY,
-            _ => context.policy.backoff(MAX_RECEIVES - 1, 1.2) + context.policy.visibility_timeout,
-        };
-        // To the minute, so that a burst of failures that says nothing new writes nothing.
-        const MINUTE: Duration = Duration::from_secs(60);
-        let lapses_at = (now + memory).floor(MINUTE) + MINUTE;
-        self.health.trouble = Some(Trouble { stage, since, cause, lapses_at });
-    }
-
-    fn refuse(&mut self, to: &Destination, cause: Cause, now: Time) {
-        let since = match &self.health.trouble {
-            Some(Trouble { stage: Stage::Gone, .. }) => return,
-            Some(Trouble { stage: Stage::Refusing, since, .. }) => *since,
-            Some(_) | None => now,
-        };
-        let says_gone = matches!(cause, Cause::Gone | Cause::NotFound | Cause::ChannelArchived);
-        let stage = if says_gone && to.is_chat_hook() { Stage::Gone } else { Stage::Refusing };
-        let lapses_at = now.floor(Duration::from_secs(3600)) + DAY;
-        self.health.trouble = Some(Trouble { stage, since, cause, lapses_at });
-    }
-
-    fn recover(&mut self, now: Time) {
-        if self.health.next_probe().is_some() {
-            self.health.learnt = Some(Learnt::ramp(now));
-        }
-        self.health.trouble = None;
-        self.health.announced = None;
-    }
-}
-
-/// The stage that a run of failures reaches with `record`. A bad request is that record's own fault.
-fn one_more(mut records: Vec<RecordId>, record: &RecordId, cause: Cause, now: Time) -> Stage {
-    if cause != Cause::BadRequest && !records.contains(record) {
-        records.push(record.clone());
-    }
-    if records.len() < RECORDS_BEFORE_DOWN {
-        Stage::Failing { records }
-    } else {
-        Stage::down(now, now)
     }
 }

@@ -1,14 +1,11 @@
-//! What people do to a lane: pause it, resume it, or change its destination.
+//! The pauses of a lane. Each party has one of its own, so a workspace cannot shorten HQ's.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Lane;
-use super::health::{Pause, Stage};
-use super::pace::Learnt;
+use super::parts::with_parts;
 use crate::domain::audit::Attribution;
-use crate::domain::destination::Destination;
 use crate::domain::limits::{LABEL_BYTES, LONGEST_HOLD, check_range, cut};
 use crate::domain::refusal::{Code, Refusal};
 use crate::domain::time::Time;
@@ -21,9 +18,48 @@ pub enum Party {
     Hq,
 }
 
-impl<'a> Lane<'a> {
-    /// Each party has a pause of its own, so a workspace cannot shorten HQ's. Pausing again sets a new end.
-    pub fn pause(
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pause {
+    pub since: Time,
+    pub until: Time,
+    pub actor: String,
+    pub reason: Option<String>,
+}
+
+with_parts! {
+    pub struct Pauses in PausesParts {
+        by_workspace: Option<Pause>,
+        by_hq: Option<Pause>,
+        /// Whether its workspace's suspension has kept work from going, so that its end is noticed.
+        met_suspension: bool,
+        /// When the latest pause or suspension ended.
+        ended_at: Time,
+    }
+}
+
+impl Pauses {
+    /// HQ's comes first, since it is the one that a workspace cannot lift.
+    pub fn all(&self) -> impl Iterator<Item = (Party, &Pause)> {
+        let by_hq = self.by_hq.iter().map(|pause| (Party::Hq, pause));
+        by_hq.chain(self.by_workspace.iter().map(|pause| (Party::Workspace, pause)))
+    }
+
+    /// From the start of the first to the end of the last.
+    pub(super) fn span(&self) -> Option<(Time, Time)> {
+        let spans = self.all().map(|(_, pause)| (pause.since, pause.until));
+        spans.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    }
+
+    pub(super) fn ended_at(&self) -> Time {
+        self.ended_at
+    }
+
+    pub(super) fn may_end(&self) -> bool {
+        self.met_suspension || self.span().is_some()
+    }
+
+    /// Pausing again sets a new end.
+    pub(super) fn pause(
         &mut self,
         by: Party,
         for_seconds: Option<u64>,
@@ -32,8 +68,8 @@ impl<'a> Lane<'a> {
     ) -> Result<(), Refusal> {
         check_range("for_seconds", for_seconds, LONGEST_HOLD.as_secs())?;
         let own = match by {
-            Party::Workspace => &mut self.health.workspace_pause,
-            Party::Hq => &mut self.health.staff_pause,
+            Party::Workspace => &mut self.by_workspace,
+            Party::Hq => &mut self.by_hq,
         };
         *own = Some(Pause {
             since: own.as_ref().map_or(now, |pause| pause.since),
@@ -45,58 +81,38 @@ impl<'a> Lane<'a> {
         Ok(())
     }
 
-    /// Says that the destination is fixed. What is backing off keeps its turn.
-    pub fn resume(&mut self, by: Party, now: Time) -> Result<(), Refusal> {
-        if let (Party::Workspace, Some(pause)) = (by, &self.health.staff_pause) {
+    /// Returns those that it has lifted.
+    pub(super) fn lift(&mut self, by: Party, now: Time) -> Result<Vec<(Party, Pause)>, Refusal> {
+        if let (Party::Workspace, Some(pause)) = (by, &self.by_hq) {
             let detail = format!("HQ paused it until {}, and only HQ can resume it", pause.until);
             return Err(Refusal::new(Code::Forbidden, detail));
         }
-        self.health.workspace_pause = None;
-        self.health.staff_pause = None;
-        self.start_afresh(now);
-        Ok(())
+        let lifted: Vec<_> = self.all().map(|(by, pause)| (by, pause.clone())).collect();
+        if !lifted.is_empty() {
+            (self.by_workspace, self.by_hq, self.ended_at) = (None, None, now);
+        }
+        Ok(lifted)
     }
 
-    /// The destination is being saved as `next`. That lifts no pause.
-    pub fn save_destination(&mut self, next: &'a Destination, now: Time) {
-        let before = self.destination.replace(next);
-        if !before.is_some_and(|before| before.leads_where(next)) {
-            return self.start_afresh(now);
-        }
-        self.health.trouble.take_if(|it| matches!(it.stage, Stage::Refusing | Stage::Gone));
-        if before.is_some_and(|before| before.max_per_minute() != next.max_per_minute()) {
-            // The next turn was set by the old limit, which may have been a minute long.
-            if self.health.rate_limited_until <= now {
-                self.health.next_turn = self.health.next_turn.min(now + Duration::from_secs(1));
+    pub(super) fn lift_the_workspaces(&mut self) {
+        self.by_workspace = None;
+    }
+
+    pub(super) fn meet_suspension(&mut self) {
+        self.met_suspension = true;
+    }
+
+    /// Returns whether the last of them has just ended.
+    pub(super) fn let_lapse(&mut self, is_suspended: bool, now: Time) -> bool {
+        let was_stopped = self.may_end();
+        for pause in [&mut self.by_workspace, &mut self.by_hq] {
+            if let Some(ended) = pause.take_if(|pause| pause.until <= now) {
+                self.ended_at = self.ended_at.max(ended.until);
             }
-            self.have_a_pace(now);
         }
-    }
-
-    /// HQ's pause stays with the name, or deleting the destination would be a way to lift it.
-    pub fn delete_destination(&mut self, now: Time) {
-        self.destination = None;
-        self.health.workspace_pause = None;
-        self.start_afresh(now);
-    }
-
-    fn start_afresh(&mut self, now: Time) {
-        let health = &mut self.health;
-        health.trouble = None;
-        health.announced = None;
-        for clock in [
-            &mut health.next_turn,
-            &mut health.next_retry,
-            &mut health.rate_limited_until,
-            &mut health.slow_until,
-        ] {
-            *clock = Time::NEVER;
+        if self.met_suspension && !is_suspended {
+            (self.met_suspension, self.ended_at) = (false, now);
         }
-        // What was released for a distant turn must not hold up the rest.
-        health.released = None;
-        health.learnt = health.held.map(|_| Learnt::ramp(now));
-        if health.held.is_some() {
-            health.moved_at = now;
-        }
+        was_stopped && !self.may_end()
     }
 }

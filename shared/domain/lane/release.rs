@@ -1,67 +1,85 @@
-//! What the dispatcher takes out of a lane, and when each message should reach a consumer.
+//! What the dispatcher does for a lane next: which rows it publishes, or which messages it calls
+//! back, and when each should reach a consumer.
 //!
-//! A lane is released a few seconds' worth at a time. When that is half used, its consumers wake the
-//! dispatcher for more, so nothing waits on a timer but the minute's schedule, which is the guarantee.
+//! A **run** does a few seconds' worth. Consumers wake the dispatcher when half of a release has arrived,
+//! and it sets itself an alarm for anything else that is soon due. The minute's run is the guarantee.
 
 use std::time::Duration;
 
 use super::Lane;
-use super::health::{Held, Released, Run, Stage};
+use super::health::Gate;
 use super::pace::Pace;
+use super::probes::{Place, Probes};
+use super::retries::Wanted;
+use super::window::{Held, Left};
 use crate::domain::context::RuleContext;
 use crate::domain::time::Time;
-use crate::domain::work::Wake;
 
-/// The work that is out at one time, by how long it takes at the lane's pace.
+/// The work that is out at one time, by how long it takes at the lane's pace: 20 at 5 a second.
 pub(super) const RUN: Duration = Duration::from_secs(4);
 /// Holding and releasing must together stay within what one partition can be written.
 pub(super) const FASTEST_RELEASE: Pace = Pace(100.0);
 
-/// A turn that is further off than this is left to the next scheduled run.
+/// What is further off than this is left to the next scheduled run.
 const LOOKAHEAD: Duration = Duration::from_secs(70);
-/// Far longer than a run takes, and short enough that a crash leaves only a small gap.
-const LEASE: Duration = Duration::from_secs(5);
-const TIME_TO_ARRIVE: Duration = Duration::from_secs(60);
-/// Room for the schedule, and for a workspace with many slow lanes to get round them all.
-const STALLED_AFTER: Duration = Duration::from_secs(12 * 60);
+const SHORTEST_ALARM: Duration = Duration::from_secs(1);
+/// A probe is picked by counting rows only in a lane that is this short, and otherwise by time.
+const MOST_ROWS_SKIPPED: u64 = 1000;
 
+/// Which of a lane's rows. Urgent ones are apart from all the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pick {
     Oldest,
-    /// As a probe, since the oldest may be what the destination chokes on.
     Newest,
+    /// The oldest, once this many have been passed over.
+    Skipping(u64),
+    HeldSince(Time),
     /// For consumers to fail visibly.
     HeldBefore(Time),
+    Urgent,
+    UrgentBefore(Time),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
+pub enum Task {
+    Release(Pick),
+    CallBack(Wanted),
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
-    pub pick: Pick,
+    pub task: Task,
     pub count: u64,
     first_turn: Time,
     pace: Pace,
+    is_probe: bool,
 }
 
 impl Plan {
-    /// When the row at `position` should reach a consumer.
+    fn at_once(task: Task, count: u64, now: Time) -> Plan {
+        Plan { task, count, first_turn: now, pace: FASTEST_RELEASE, is_probe: false }
+    }
+
+    /// When the message at `position` should reach a consumer.
     pub fn turn(&self, position: usize) -> Time {
         self.first_turn + self.pace.time_for(position as u64)
     }
 }
 
 /// What came of a plan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    pub published: u64,
-    pub left: Left,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Left {
-    Nothing,
-    RowsFrom(Time),
-    /// The lane could not be read.
-    Unknown,
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Released {
+        published: u64,
+        left: Left,
+    },
+    /// `reached` is the position of the last that it read, unless it got to the end.
+    CalledBack {
+        called: u64,
+        reached: Option<String>,
+    },
+    /// The retries could not be read.
+    None,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,181 +90,244 @@ pub enum Next {
 }
 
 impl Lane<'_> {
-    /// Counts the row that `wake` announces, if any. That is what makes a lane findable.
-    pub fn hear(&mut self, wake: &Wake, now: Time) {
-        let row = wake.held_since.map(|since| Held { count: 1, oldest: since, newest: since });
-        if row.is_some() && self.health.held.is_none() {
-            self.health.moved_at = now;
-            self.health.empty_batches = 0;
-        }
-        self.health.held = Held::sum(self.health.held, row);
-        if let Some(run) = &mut self.health.run {
-            run.arrivals = Held::sum(run.arrivals, row);
-            run.was_woken = true;
-        }
-        if self.is_sidelined(now) {
-            self.health.slow_until = self.share.exceeded_until;
-        }
-        self.have_a_pace(now);
-    }
-
-    /// Takes the lease, if there is something to release.
+    /// Takes the lease, if there is something to do.
     pub fn begin_run(&mut self, token: &str, context: &RuleContext) -> Option<Plan> {
-        let is_free = self.health.run.as_ref().is_none_or(|run| run.until <= context.now);
-        let plan = self.plan(context).filter(|_| is_free)?;
-        let until = context.now + LEASE;
-        self.health.run =
-            Some(Run { token: token.to_owned(), until, arrivals: None, was_woken: false });
-        let end = plan.turn(plan.count as usize);
-        let last_turn = plan.turn(plan.count as usize - 1);
-        let counted_until =
-            self.health.released.map(|it| it.expected_by).filter(|end| last_turn < *end);
-        self.health.released = Some(Released {
-            count: self.health.on_the_way() + plan.count,
-            expected_by: counted_until.unwrap_or(last_turn + TIME_TO_ARRIVE),
-            has_asked_for_more: false,
-        });
-        if plan.pick == Pick::Oldest && self.uses_share(context.now) {
+        let now = context.now;
+        let plan = self.plan(context).filter(|_| !self.health.window.is_leased(now))?;
+        self.health.window.take_lease(token, now);
+        match (&plan.task, self.health.breaker.probes().filter(|_| plan.is_probe)) {
+            (Task::Release(_), Some(probes)) => probes.picked += 1,
+            (Task::CallBack(_), Some(probes)) => probes.is_asked_for = false,
+            (_, None) => {}
+        }
+        if let Task::Release(_) = plan.task {
+            self.health.window.expect(plan.count, plan.turn(plan.count as usize - 1));
+        }
+        let is_at_own_pace = matches!(plan.task, Task::Release(Pick::Oldest) | Task::CallBack(_));
+        if is_at_own_pace && !plan.is_probe && self.uses_share(now) {
             let time_taken = self.share.release_pace(context).time_for(plan.count);
-            self.share.next_release =
-                (self.share.next_release.max(context.now) + time_taken).min(end);
+            let end = plan.turn(plan.count as usize);
+            self.share.next_release = (self.share.next_release.max(now) + time_taken).min(end);
         }
         Some(plan)
     }
 
     pub fn has_run(&self, token: &str) -> bool {
-        self.health.run.as_ref().is_some_and(|run| run.token == token)
+        self.health.window.has_run(token)
     }
 
-    /// Gives the lease back. The lane closes only if the run saw it empty and nothing was held since.
+    /// Gives the lease back.
     pub fn end_run(
         &mut self,
         token: &str,
         plan: &Plan,
-        outcome: Outcome,
+        progress: &Progress,
         context: &RuleContext,
     ) -> Next {
-        let Some(run) = self.health.run.take_if(|run| run.token == token) else {
-            return Next::Rest;
-        };
-        self.count_as_arrived(plan.count.saturating_sub(outcome.published));
-        let gone = outcome.published + run.arrivals.map_or(0, |arrivals| arrivals.count);
-        let left = self.health.held.and_then(|held| {
-            let count = held.count.saturating_sub(gone).max(1);
-            match outcome.left {
-                Left::Nothing => None,
-                Left::RowsFrom(oldest) => Some(Held { count, oldest, ..held }),
-                Left::Unknown => Some(Held { count, ..held }),
+        let (health, now) = (&mut self.health, context.now);
+        let Some(run) = health.window.give_back_lease(token) else { return Next::Rest };
+        let has_moved = match progress {
+            Progress::Released { published, left } => {
+                health.window.stop_expecting(plan.count.saturating_sub(*published));
+                health.window.take_stock(&run, *published, *left, now);
+                *published > 0
             }
-        });
-        self.health.held = Held::sum(left, run.arrivals);
-
+            Progress::CalledBack { .. } if plan.is_probe => false,
+            Progress::CalledBack { called, reached } => {
+                if let Task::CallBack(wanted) = &plan.task {
+                    health.retries.advance(
+                        wanted,
+                        health.breaker.spell(),
+                        reached.clone(),
+                        plan.turn(*called as usize),
+                    );
+                }
+                health.window.note_movement(now);
+                if !health.retries.has_recall() && *called == 0 && !health.window.is_busy() {
+                    health.recovering_since = None;
+                }
+                true
+            }
+            Progress::None => false,
+        };
         // Without news or progress, another run would only do the same.
-        if run.was_woken || outcome.published > 0 {
-            self.wake_if_ready(context)
-        } else {
-            Next::Rest
-        }
+        let goes_on = (run.was_woken || has_moved) && self.plan(context).is_some();
+        if goes_on { Next::WakeDispatcher } else { Next::Rest }
     }
 
     /// Notes that `count` released messages have reached a consumer, of which `to_send` are still wanted.
     pub fn arrived(&mut self, count: u64, to_send: u64, context: &RuleContext) -> Next {
-        if count == 0 || self.health.waiting() == 0 {
+        if count == 0 || !self.health.window.is_busy() {
             return Next::Rest;
         }
-        self.health.moved_at = context.now;
-        self.health.empty_batches =
-            if to_send > 0 { 0 } else { self.health.empty_batches.saturating_add(1) };
-        self.count_as_arrived(count);
-        let has_asked = self.health.released.is_some_and(|it| it.has_asked_for_more);
-        if has_asked || self.plan(context).is_none() {
-            return Next::Rest;
-        }
-        self.health.released.iter_mut().for_each(|it| it.has_asked_for_more = true);
-        Next::WakeDispatcher
+        self.health.window.arrive(count, to_send, context.now);
+        let is_asking = self.needs_dispatcher(context) && self.health.window.ask_for_more();
+        if is_asking { Next::WakeDispatcher } else { Next::Rest }
     }
 
-    /// For after a change that may have opened the lane.
+    /// For after a change by a person, which may have opened the lane.
     pub fn wake_if_ready(&self, context: &RuleContext) -> Next {
-        if self.plan(context).is_some() { Next::WakeDispatcher } else { Next::Rest }
+        if self.needs_dispatcher(context) { Next::WakeDispatcher } else { Next::Rest }
     }
 
-    /// Whether it holds work that should be moving, and is not.
-    pub fn is_stalled(&self, now: Time) -> bool {
+    /// For after a consumer's news. The dispatcher knows already of what there was to do `before`.
+    pub fn wake_if_changed(&self, before: &Lane, context: &RuleContext) -> Next {
+        let phase =
+            |lane: &Lane| (lane.gate() == Gate::Open, lane.health.retries.is_in_first_pass());
+        let has_changed = phase(before) != phase(self) || !before.needs_dispatcher(context);
+        if has_changed { self.wake_if_ready(context) } else { Next::Rest }
+    }
+
+    fn needs_dispatcher(&self, context: &RuleContext) -> bool {
+        self.plan(context).is_some() || self.wanted_alarm(context.now).is_some()
+    }
+
+    /// Returns when the dispatcher should have itself woken, if that is not arranged yet.
+    pub fn set_alarm(&mut self, now: Time) -> Option<Time> {
+        self.wanted_alarm(now).inspect(|time| self.health.window.set_alarm(*time))
+    }
+
+    pub fn clear_alarm(&mut self) {
+        self.health.window.set_alarm(Time::NEVER);
+    }
+
+    fn wanted_alarm(&self, now: Time) -> Option<Time> {
         let health = &self.health;
-        let expected_from = [health.moved_at, health.unpaused_at, health.next_turn]
-            .into_iter()
-            .chain(health.next_probe())
-            .fold(Time::NEVER, Time::max);
-        let is_closed = self.is_suspended() || health.pause().is_some();
-        health.held.is_some() && !is_closed && now.since(expected_from) > STALLED_AFTER
+        // Only a consumer may write the event for an outage, so even an overdue review takes an alarm.
+        let review = health
+            .breaker
+            .review_at(health.pauses.ended_at())
+            .map(|at| at.max(now + SHORTEST_ALARM));
+        let recall = health.retries.next_run().filter(|_| !health.retries.awaits_last_pass());
+        let due = match self.gate() {
+            Gate::Suspended { .. } => [None, None],
+            Gate::Paused { until, .. } => [Some(until), None],
+            Gate::Deleted | Gate::Gone { .. } => [recall, None],
+            Gate::Down(_, probes) => [
+                self.next_probe(&probes)
+                    .filter(|_| probes.is_brisk() && health.window.is_holding()),
+                review,
+            ],
+            Gate::Open => [recall, review],
+        };
+        let soonest = due.into_iter().flatten().filter(|due| now < *due).min()?;
+        (health.has_work()
+            && soonest <= now + LOOKAHEAD
+            && !health.window.has_alarm_by(soonest, now))
+        .then_some(soonest)
     }
 
     fn uses_share(&self, now: Time) -> bool {
-        self.is_sidelined(now) && self.health.empty_batches == 0
-    }
-
-    fn count_as_arrived(&mut self, count: u64) {
-        if let Some(released) = &mut self.health.released {
-            released.count = released.count.saturating_sub(count);
-        }
-        self.health.released.take_if(|released| released.count == 0);
+        self.is_sidelined(now) && self.health.window.empty_batches() == 0
     }
 
     fn plan(&self, context: &RuleContext) -> Option<Plan> {
-        let (held, now) = (self.health.held?, context.now);
-        let only_to_end = |pick| self.plan_at(pick, FASTEST_RELEASE, now, now);
-        let held_before = self.cutoff(context).held_before;
-        let overdue =
-            || only_to_end(Pick::HeldBefore(held_before)).filter(|_| held.oldest < held_before);
-
-        if self.is_suspended() {
-            return overdue();
-        }
-        if self.destination.is_none() {
-            return only_to_end(Pick::Oldest);
-        }
-        if self.health.pause().is_some() {
-            return overdue();
-        }
-        match self.health.stage() {
-            Some(Stage::Gone) => only_to_end(Pick::Oldest),
-            Some(Stage::Down { probe_at })
-                if *probe_at <= now && self.health.released.is_none() =>
-            {
-                Some(Plan { pick: Pick::Newest, count: 1, first_turn: now, pace: FASTEST_RELEASE })
-            }
-            Some(Stage::Down { .. }) => overdue(),
-            Some(Stage::Failing { .. } | Stage::Refusing) | None => {
-                overdue().or_else(|| self.plan_at_own_pace(context))
-            }
+        let now = context.now;
+        match self.gate() {
+            Gate::Suspended { .. } | Gate::Paused { .. } => self.plan_overdue(context),
+            // Their work can only fail, so it need not wait for turns.
+            Gate::Deleted | Gate::Gone { .. } => self
+                .plan_urgent(now)
+                .or_else(|| self.plan_recall(FASTEST_RELEASE, now, now))
+                .or_else(|| self.plan_release(Pick::Oldest, FASTEST_RELEASE, now, now)),
+            Gate::Down(_, probes) => self
+                .plan_urgent(now)
+                .or_else(|| self.plan_probe(&probes, now))
+                .or_else(|| self.plan_overdue(context)),
+            Gate::Open => self
+                .plan_urgent(now)
+                .or_else(|| self.plan_overdue(context))
+                .or_else(|| self.plan_at_own_pace(context)),
         }
     }
 
+    fn plan_urgent(&self, now: Time) -> Option<Plan> {
+        self.health.window.held()?.oldest_urgent?;
+        self.plan_release(Pick::Urgent, FASTEST_RELEASE, now, now)
+    }
+
+    fn plan_overdue(&self, context: &RuleContext) -> Option<Plan> {
+        let (held, before) = (self.health.window.held()?, self.cutoff(context).held_before);
+        let pick = match held.oldest_urgent {
+            Some(since) if since < before => Pick::UrgentBefore(before),
+            _ if held.oldest < before => Pick::HeldBefore(before),
+            _ => return None,
+        };
+        self.plan_release(pick, FASTEST_RELEASE, context.now, context.now)
+    }
+
+    /// Calling a retry back spends one of its receives, so one is the probe only if a person asks and
+    /// nothing is held.
+    fn plan_probe(&self, probes: &Probes, now: Time) -> Option<Plan> {
+        let health = &self.health;
+        self.next_probe(probes).filter(|due| *due <= now && health.window.on_the_way() == 0)?;
+        let task = match health.window.held() {
+            Some(held) => Task::Release(pick(probes.place(held.newest), held)),
+            None if probes.is_asked_for && health.retries.count() > 0 => {
+                Task::CallBack(health.retries.wanted(health.breaker.spell()))
+            }
+            None => return None,
+        };
+        Some(Plan { is_probe: true, ..Plan::at_once(task, 1, now) })
+    }
+
+    /// What has been attempted has waited the longest, and takes up room in the queue, so it goes first.
     fn plan_at_own_pace(&self, context: &RuleContext) -> Option<Plan> {
+        let (health, now) = (&self.health, context.now);
         // Rows of records that have ended take no turn, so the lane hurries until it is past them.
-        let hurry = 2_f64.powi(self.health.empty_batches.min(16).cast_signed());
+        let hurry = 2_f64.powi(health.window.empty_batches().min(16).cast_signed());
         let mut pace = Pace(self.pace()?.0 * hurry).min(FASTEST_RELEASE);
-        let ahead = pace.time_for(self.health.on_the_way());
-        let mut first_turn = self.health.next_turn.max(context.now) + ahead;
-        if self.uses_share(context.now) {
+        let mut first_turn =
+            health.pacer.next_turn().max(now) + pace.time_for(health.window.on_the_way());
+        if self.uses_share(now) {
             pace = pace.min(self.share.release_pace(context));
             first_turn = first_turn.max(self.share.next_release);
         }
-        self.plan_at(Pick::Oldest, pace, first_turn, context.now)
+        first_turn = first_turn.max(health.retries.busy_until());
+        self.plan_recall(pace, first_turn, now).or_else(|| {
+            self.plan_release(Pick::Oldest, pace, first_turn, now)
+                .filter(|_| !health.retries.is_in_mid_pass())
+        })
+    }
+
+    fn plan_recall(&self, pace: Pace, first_turn: Time, now: Time) -> Option<Plan> {
+        let (retries, spell) = (&self.health.retries, self.health.breaker.spell());
+        retries.next_run().filter(|due| *due <= now)?;
+        let (task, count) = (Task::CallBack(retries.wanted(spell)), pace.sends_in(RUN));
+        Some(Plan { task, count, first_turn, pace, is_probe: false })
     }
 
     /// Tops the work that is out up to a [`RUN`], once half of it is used.
-    fn plan_at(&self, pick: Pick, pace: Pace, first_turn: Time, now: Time) -> Option<Plan> {
-        let (window, out) = (pace.sends_in(RUN), self.health.on_the_way());
+    fn plan_release(&self, pick: Pick, pace: Pace, first_turn: Time, now: Time) -> Option<Plan> {
+        let (window, out) = (pace.sends_in(RUN), self.health.window.on_the_way());
+        // Even a tally of none takes a run, since only that can close the lane.
+        let held = self.health.window.held()?.tally.count.max(1);
         if out > window / 2 {
             return None;
         }
         // A delayed message cannot be called back by `resume`, so only one goes far ahead.
         let count = match pace.sends_in((now + RUN * 2).since(first_turn)) {
             0 => u64::from(out == 0 && first_turn <= now + LOOKAHEAD),
-            soon => soon.min(window - out).min(self.health.held?.count),
+            soon => soon.min(window - out).min(held),
         };
-        (count > 0).then_some(Plan { pick, count, first_turn, pace })
+        (count > 0).then_some(Plan {
+            task: Task::Release(pick),
+            count,
+            first_turn,
+            pace,
+            is_probe: false,
+        })
+    }
+}
+
+fn pick(place: Place, held: Held) -> Pick {
+    match place {
+        Place::Newest => Pick::Newest,
+        Place::Along(share) if held.tally.count <= MOST_ROWS_SKIPPED => {
+            Pick::Skipping((held.tally.count as f64 * share) as u64)
+        }
+        Place::Along(share) => {
+            Pick::HeldSince(held.oldest + held.newest.since(held.oldest).mul_f64(share))
+        }
     }
 }

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Lane;
+use super::health::Gate;
+use super::retry::Retry;
 use crate::domain::sending::{Phase, Sendable, Wait};
 use crate::domain::time::Time;
 
@@ -25,36 +27,58 @@ pub struct Waiting {
 
 impl Lane<'_> {
     /// `None` unless the record is queued, and for one that is simply on its way.
-    pub fn waiting(&self, record: &impl Sendable, now: Time) -> Option<Waiting> {
+    pub fn waiting(
+        &self,
+        record: &impl Sendable,
+        retry: Option<&Retry>,
+        now: Time,
+    ) -> Option<Waiting> {
         if record.phase() != Phase::Queued {
             return None;
         }
         let transit = record.transit();
-        let (reason, next_attempt_at) = match (self.health.pause(), transit.wait) {
-            _ if self.is_suspended() => (WaitReason::Suspended, None),
-            (Some(pause), _) => (WaitReason::Paused, Some(pause.until)),
-            (None, Some(Wait::Backoff { until })) => (WaitReason::Backoff, Some(until)),
-            (None, Some(Wait::Held { since })) => match self.health.next_probe() {
-                Some(probe_at) => (WaitReason::Down, Some(probe_at)),
-                None => (WaitReason::Paced, self.likely_turn(since, now)),
-            },
+        let (reason, next_attempt_at) = match (self.gate(), transit.wait) {
+            (Gate::Suspended { .. }, _) => (WaitReason::Suspended, None),
+            (Gate::Paused { until, .. }, _) => (WaitReason::Paused, Some(until)),
+            (_, Some(Wait::Backoff { until })) => {
+                (WaitReason::Backoff, Some(self.comes_back_at(until, retry)))
+            }
+            (Gate::Down(_, probes), Some(Wait::Held { .. })) => {
+                (WaitReason::Down, self.next_probe(&probes))
+            }
+            (_, Some(Wait::Held { since, .. })) => {
+                (WaitReason::Paced, self.likely_turn(since, now))
+            }
             // The first release did not note its backoff.
-            (None, None) if transit.is_attempted() => (WaitReason::Backoff, None),
-            (None, None) => return None,
+            (_, None) if transit.is_attempted() => (WaitReason::Backoff, None),
+            (_, None) => return None,
         };
         Some(Waiting { reason, next_attempt_at: next_attempt_at.map(|at| at.max(now)) })
     }
 
+    /// A record knows only its ordinary backoff. Its retry says how long SQS was really told to wait.
+    fn comes_back_at(&self, backoff_ends_at: Time, retry: Option<&Retry>) -> Time {
+        let (retries, spell) = (&self.health.retries, self.health.breaker.spell());
+        match retry {
+            Some(retry) if retries.has_recall() && retries.wants(retry, spell) => {
+                retry.until.min(retries.busy_until())
+            }
+            Some(retry) => retry.until.max(backoff_ends_at),
+            None => backoff_ends_at,
+        }
+    }
+
     /// Takes the lane's rows to have come evenly, since counting those ahead would mean reading them.
     fn likely_turn(&self, held_since: Time, now: Time) -> Option<Time> {
-        let ahead = self.health.held.map_or(0, |held| {
+        let window = &self.health.window;
+        let ahead = window.held().map_or(0, |held| {
             let share =
                 held_since.since(held.oldest).div_duration_f64(held.newest.since(held.oldest));
-            (held.count as f64 * share.clamp(0.0, 1.0)) as u64
+            (held.tally.count as f64 * share.clamp(0.0, 1.0)) as u64
         });
         Some(
-            self.health.next_turn.max(now)
-                + self.pace()?.time_for(self.health.on_the_way() + ahead),
+            self.health.pacer.next_turn().max(now)
+                + self.pace()?.time_for(window.on_the_way() + ahead),
         )
     }
 }

@@ -59,6 +59,9 @@ pub struct Report {
     /// Whether the request had less than the whole text or title.
     pub is_truncated: bool,
     pub retry_after: Option<Duration>,
+    /// Whether the answer was a 410, or the provider's own word that a hook no longer exists. A proxy
+    /// can answer 404 for a moment.
+    pub says_hook_is_gone: bool,
     pub duration: Duration,
 }
 
@@ -71,11 +74,13 @@ impl Report {
         provider_id: None,
         is_truncated: false,
         retry_after: None,
+        says_hook_is_gone: false,
         duration: Duration::ZERO,
     };
 
     pub fn failed(outcome: Outcome, cause: Cause) -> Report {
-        Report { outcome, cause: Some(cause), ..Report::DELIVERED }
+        let says_hook_is_gone = matches!(cause, Cause::Gone | Cause::ChannelArchived);
+        Report { outcome, cause: Some(cause), says_hook_is_gone, ..Report::DELIVERED }
     }
 }
 

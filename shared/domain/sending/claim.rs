@@ -147,9 +147,9 @@ fn hold<T: Sendable>(
 ) -> Vec<Effect> {
     let since = held_since.unwrap_or(context.now);
     let check_at = next_look_at_held(since, record.send_by(), context);
-    let transit = record.transit_mut();
+    let (is_urgent, transit) = (record.is_urgent(), record.transit_mut());
     transit.next_dispatch(context.now);
-    transit.wait = Some(Wait::Held { since });
+    transit.wait = Some(Wait::Held { since, is_urgent });
     transit.check_at = check_at;
     Vec::from_iter(record.held_work().map(Effect::Hold))
 }

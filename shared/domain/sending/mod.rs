@@ -21,7 +21,7 @@ use super::destination::{Destination, Identity, Terms};
 use super::ids::{DestinationName, RecordId, WorkspaceId};
 use super::limits::{ATTEMPTS_KEPT, INTERVENTIONS_KEPT, entry_weight, push_capped};
 use super::time::Time;
-use super::work::{Dispatch, HeldWork, Kind, LaneId, Work};
+use super::work::{Dispatch, HeldWork, Kind, LaneId, RowKind, Work};
 
 /// Where a record stands, as far as sending is concerned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,10 @@ pub trait Sendable: Clone + Debug + Send + Sync + 'static {
     /// The recipient of a mail.
     fn address(&self) -> Option<&str> {
         None
+    }
+    /// Whether it passes `down` and the pace. Nothing passes a pause.
+    fn is_urgent(&self) -> bool {
+        self.transit().is_urgent
     }
     /// False for an outcome event, whose own failure must raise no other.
     fn failure_is_news(&self) -> bool {
@@ -104,8 +108,25 @@ pub trait Sendable: Clone + Debug + Send + Sync + 'static {
 
     /// Its row in its lane, which is gone once the dispatcher has released it.
     fn held_work(&self) -> Option<HeldWork> {
-        let since = self.transit().held_since().filter(|_| self.phase() == Phase::Queued)?;
-        Some(HeldWork { dispatch: self.dispatch(), destination: self.destination().clone(), since })
+        let wait = self.transit().wait.filter(|_| self.phase() == Phase::Queued)?;
+        let Wait::Held { since, is_urgent } = wait else { return None };
+        Some(HeldWork {
+            dispatch: self.dispatch(),
+            destination: self.destination().clone(),
+            since,
+            is_urgent,
+        })
+    }
+
+    /// The row that it leaves in its lane by becoming `next`. A consumer clears a record's wait as it
+    /// takes the message, and deals with the row itself.
+    fn row_left_behind(&self, next: &Self) -> Option<RowKind> {
+        let has_moved_on = !next.awaits(self.transit().dispatch);
+        let wait = self.transit().wait.filter(|wait| next.transit().wait == Some(*wait))?;
+        (self.phase() == Phase::Queued && has_moved_on).then_some(match wait {
+            Wait::Held { .. } => RowKind::Held,
+            Wait::Backoff { .. } => RowKind::Retry,
+        })
     }
 
     /// Whether `destination` is the one that this was made for, and not a later one of its name.
@@ -165,10 +186,10 @@ pub struct Claim {
 /// What a queued record is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
-    /// SQS is hiding its message. The time only explains.
+    /// SQS is hiding its message, at least until then unless it is called back. The time only explains.
     Backoff { until: Time },
     /// It is in its lane, or on its way from there.
-    Held { since: Time },
+    Held { since: Time, is_urgent: bool },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -185,10 +206,10 @@ pub struct Transit {
     pub possibly_delivered: bool,
     pub attempts: Vec<Attempt>,
     pub attempts_dropped: u32,
-    /// How many attempts it had had when this dispatch began.
+    /// How many sends of it had begun when this dispatch did.
     pub attempts_before: u32,
     pub wait: Option<Wait>,
-    /// It passes `down` and the pace, as a test send and a cancellation notice must, but never a pause.
+    /// Set for the round of a test send or a recovery's trial, which must reach its destination.
     pub is_urgent: bool,
     /// The latest, oldest first.
     pub interventions: Vec<Intervention>,
@@ -219,7 +240,7 @@ impl Transit {
 
     /// Whether a send of this dispatch has begun. From then on only SQS brings it back.
     pub fn is_attempted(&self) -> bool {
-        self.claim.is_some() || self.attempts_made() > self.attempts_before
+        self.sends_begun() > self.attempts_before
     }
 
     /// Whether a request for it may be on its way.
@@ -228,11 +249,13 @@ impl Transit {
     }
 
     pub fn held_since(&self) -> Option<Time> {
-        if let Wait::Held { since } = self.wait? { Some(since) } else { None }
+        if let Wait::Held { since, .. } = self.wait? { Some(since) } else { None }
     }
 
-    fn attempts_made(&self) -> u32 {
-        self.attempts_dropped.saturating_add(self.attempts.len() as u32)
+    /// A claim becomes an attempt however it ends, so it counts from the start.
+    fn sends_begun(&self) -> u32 {
+        self.attempts_dropped
+            .saturating_add(self.attempts.len() as u32 + u32::from(self.claim.is_some()))
     }
 
     /// Makes every message so far stale.
@@ -240,7 +263,7 @@ impl Transit {
         self.dispatch += 1;
         self.alive_at = now;
         self.seen_published_at = None;
-        self.attempts_before = self.attempts_made();
+        self.attempts_before = self.sends_begun();
         self.wait = None;
     }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{is_default, stored_as};
 use crate::domain::address::Letterhead;
+use crate::domain::destination::Hints;
 use crate::domain::destination::{
     DeletedDestination, Destination, Flow, Identity, Retiring, Sealed, SealedHeaders, Secrets,
     Terms,
@@ -18,6 +19,7 @@ stored_as! {
     Terms => TermsShape,
     Flow => FlowShape,
     Secrets => SecretsShape,
+    Hints => HintsShape,
     Retiring => RetiringShape,
     SealedHeaders => SealedHeadersShape,
     Subscription => SubscriptionShape,
@@ -83,6 +85,16 @@ struct SecretsShape {
     retiring: Option<Retiring>,
     #[serde(default, skip_serializing_if = "is_default")]
     headers: Option<SealedHeaders>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    hints: Hints,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Hints")]
+struct HintsShape {
+    url: Option<String>,
+    token: Option<String>,
+    headers: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -273,8 +273,14 @@ struct TransitShape {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Wait", rename_all = "snake_case")]
 enum WaitShape {
-    Backoff { until: Time },
-    Held { since: Time },
+    Backoff {
+        until: Time,
+    },
+    Held {
+        since: Time,
+        #[serde(rename = "urgent", default, skip_serializing_if = "is_default")]
+        is_urgent: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -42,7 +42,7 @@ fn urgent_work_passes_an_outage_and_the_pace_but_never_a_pause() {
     };
     let to = limited(ONE_A_SECOND);
     assert_eq!([FRESH, RELEASED].map(|it| urgently(down(&to), it)), [Admission::Now; 2]);
-    assert_eq!(urgently(lane(&to), ATTEMPTED), Admission::At(START + TIME_TO_CLAIM));
+    assert_eq!(urgently(lane(&to), ATTEMPTED), Admission::Now);
     let closed = paused(lane(&to), Party::Workspace, 60);
     assert_eq!(
         [FRESH, ATTEMPTED].map(|it| urgently(closed.clone(), it)),
@@ -63,37 +63,87 @@ fn fresh_work_passes_a_short_lane_or_one_that_could_not_keep_up_with_it() {
 }
 
 #[test]
-fn a_turn_is_waited_for_up_to_a_second_by_fresh_work_and_five_by_released() {
-    let to = limited(ONE_A_SECOND);
-    for (journey, longest) in [(FRESH, 1000), (RELEASED, 5000)] {
-        let admitted = [longest, longest + 1].map(|turn| {
-            let mut lane = lane(&to);
-            lane.health.next_turn = millisecond(turn);
-            admit(&mut lane, journey, 0)
+fn turns_are_evenly_apart_and_retries_go_first_and_count() {
+    let to = limited(60);
+    let mut lane = lane(&to);
+    let turn =
+        |millis| Admission::At(START + TIME_TO_CLAIM + std::time::Duration::from_millis(millis));
+    let admitted = [FRESH, FRESH, ATTEMPTED, RELEASED, RELEASED, RELEASED, RELEASED, ATTEMPTED]
+        .map(|it| admit(&mut lane, it, 0));
+    assert_eq!(
+        admitted,
+        [turn(0), HELD, turn(1050), turn(2100), turn(3150), turn(4200), HELD, Admission::Now]
+    );
+}
+
+#[test]
+fn retries_to_a_destination_that_hangs_are_spent_unsent_apart_from_one_probe() {
+    let to = webhook();
+    let mut lane = lane(&to);
+    answer(&mut lane, 0..9, &timed_out(), 0);
+    assert_eq!([ATTEMPTED; 2].map(|it| admit(&mut lane, it, 0)), [Admission::Now; 2]);
+    answer(&mut lane, 9..10, &timed_out(), 0);
+    let unsent = Admission::Stopped(Obstacle::ForNow(Cause::DestinationHanging));
+    assert_eq!(
+        [0, 0, 29, 30].map(|second| admit(&mut lane, ATTEMPTED, second)),
+        [Admission::Now, unsent, unsent, Admission::Now]
+    );
+}
+
+#[test]
+fn sends_out_of_turn_stop_a_lane_for_little_over_a_minute() {
+    let to = limited(60);
+    let mut lane = lane(&to);
+    (0..1000).for_each(|_| assert_ne!(admit(&mut lane, ATTEMPTED, 0), HELD));
+    assert_eq!([59, 61].map(|second| admit(&mut lane, FRESH, second) == HELD), [true, false]);
+}
+
+#[test]
+fn retry_after_stops_the_lane_and_only_a_last_receive_goes_regardless() {
+    let to = chat_hook();
+    let mut lane = lane(&to);
+    answer(&mut lane, 0..1, &told_to_wait(600), 0);
+    assert_eq!(state(&lane, 0), HealthState::Paced);
+    let admitted = [FRESH, RELEASED, ATTEMPTED].map(|it| admit(&mut lane, it, 200));
+    assert_eq!(admitted, [HELD, HELD, unsent(Cause::RateLimited)]);
+    let last = Arrival { journey: ATTEMPTED, is_last_receive: true, ..ORDINARY };
+    assert_eq!(lane.clone().admit(last, time(212), &at(200)), Admission::Now);
+    assert_ne!(admit(&mut lane, FRESH, 300), HELD);
+}
+
+#[test]
+fn probes_go_within_seconds_then_every_five_minutes_and_at_last_every_half_hour() {
+    let to = webhook();
+    let mut lane = down(&to);
+    let probes: Vec<_> =
+        (0..DAY).filter(|second| admit(&mut lane, RELEASED, *second) != HELD).collect();
+    assert_eq!(probes[..11], [2, 4, 8, 16, 32, 64, 128, 256, 512, 812, 1112]);
+    assert_eq!(probes[probes.len() - 1] - probes[probes.len() - 2], 1800);
+}
+
+#[test]
+fn a_lane_has_20_probes_out_and_one_more_for_each_hundred_held_up_to_300() {
+    let to = webhook();
+    for (held, expected) in [(1, 20), (3000, 50), (50_000, 300)] {
+        let mut lane = down(&to);
+        hold(&mut lane, held, 0);
+        answer(&mut lane, 0..400, &transient(), 0);
+        let probes = (1..400).filter(|half_hour| {
+            admit(&mut lane, Journey::Released { held_since: time(9 * DAY) }, half_hour * 1800)
+                != HELD
         });
-        assert_eq!(admitted, [Admission::At(millisecond(longest)), HELD]);
+        assert_eq!(probes.count(), expected);
+        assert!(!lane.is_stalled(time(30 * DAY)));
     }
 }
 
 #[test]
-fn a_retry_is_spent_unsent_only_while_429s_are_remembered() {
-    let to = limited(ONE_A_SECOND);
-    let admitted = [1, 0].map(|until| {
-        let mut lane = lane(&to);
-        (lane.health.next_turn, lane.health.rate_limited_until) = (time(30), time(until));
-        admit(&mut lane, ATTEMPTED, 0)
-    });
-    assert_eq!(admitted, [unsent(Cause::RateLimited), Admission::Now]);
-}
-
-#[test]
-fn work_that_is_held_for_the_pace_alone_may_wait_for_seven_days() {
-    let to = limited(ONE_A_SECOND);
-    let mut lane = lane(&to);
-    answer(&mut lane, 0..1, &transient(), 0);
-    lane.health.next_turn = time(8 * DAY);
-    assert_eq!(
-        [7 * DAY, 7 * DAY + 1].map(|second| admit(&mut lane, RELEASED, second)),
-        [HELD, Admission::Stopped(Obstacle::HeldTooLong(Cause::RateLimited))]
-    );
+fn a_persons_retry_goes_as_a_probe_but_a_batch_of_them_does_not() {
+    let to = webhook();
+    let mut lane = down(&to);
+    admit(&mut lane, FRESH, HOUR);
+    let revived = Arrival { is_revived: true, ..ORDINARY };
+    let admitted =
+        [ORDINARY, revived, revived].map(|it| lane.admit(it, time(HOUR + 20), &at(HOUR + 9)));
+    assert_eq!(admitted, [HELD, Admission::Now, HELD]);
 }

@@ -1,7 +1,7 @@
 //! What people do to a lane.
 
+use rhythm::domain::destination::Hints;
 use rhythm::domain::refusal::Code;
-use rhythm::domain::time::Time;
 
 use super::*;
 
@@ -10,7 +10,10 @@ fn a_pause_lasts_at_most_seven_days_and_pausing_again_sets_a_new_end() {
     let to = webhook();
     let mut lane = paused(lane(&to), Party::Workspace, 600);
     lane.pause(Party::Workspace, Some(60), OPERATOR, time(10)).unwrap();
-    assert_eq!(lane.health.pause().map(|it| (it.since, it.until)), Some((START, time(70))));
+    assert_eq!(
+        lane.condition(START).pause.map(|(_, it)| (it.since, it.until)),
+        Some((START, time(70)))
+    );
     for (length, is_refused) in [(0, true), (7 * DAY, false), (7 * DAY + 1, true)] {
         let paused = lane.pause(Party::Hq, Some(length as u64), OPERATOR, START);
         assert_eq!(invalid_field(paused), is_refused.then(|| "for_seconds".into()));
@@ -25,50 +28,51 @@ fn a_workspace_cannot_lift_hqs_pause_by_resuming_or_by_deleting() {
 
     let mut deleted = both.clone();
     deleted.delete_destination(START);
-    assert_eq!((deleted.destination(), deleted.health.pause().unwrap().until), (None, time(60)));
+    assert_eq!(
+        (deleted.destination(), deleted.condition(START).pause.unwrap().1.until),
+        (None, time(60))
+    );
 
     let mut resumed = both;
-    resumed.resume(Party::Hq, START).unwrap();
-    assert_eq!(resumed, lane(&to));
+    let lifted = resumed.resume(Party::Hq, START).unwrap();
+    assert_eq!(Vec::from_iter(lifted.iter().map(|(by, _)| *by)), [Party::Hq, Party::Workspace]);
+    assert_eq!(state(&resumed, 0), HealthState::Ok);
 }
 
 #[test]
-fn resuming_forgets_the_trouble_and_lets_held_work_go_at_once() {
-    let to = webhook();
-    let mut lane = down(&to);
-    hold(&mut lane, 3, 0);
-    answer(&mut lane, 0..1, &told_to_wait(600), 0);
-    assert_eq!(lane.wake_if_ready(&at(1)), Next::Rest);
-    lane.resume(Party::Workspace, time(1)).unwrap();
-    assert_eq!((lane.health.trouble.as_ref(), lane.health.moved_at), (None, time(1)));
-    assert_eq!(lane.begin_run("a", &at(1)).map(|it| (it.count, it.turn(0))), Some((3, time(1))));
-}
-
-#[test]
-fn saving_a_destination_ends_a_refusal_but_an_outage_only_if_it_leads_elsewhere() {
-    let (to, mut moved) = (webhook(), webhook());
-    moved.secrets.url = sealed("another");
-    let mut refusing = lane(&to);
-    answer(&mut refusing, 0..1, &permanent(), 0);
-    for (mut lane, next, expected) in [
-        (refusing, &to, HealthState::Ok),
-        (down(&to), &to, HealthState::Down),
-        (down(&to), &moved, HealthState::Ok),
-    ] {
+fn a_new_url_gets_one_probe_and_the_same_url_again_gets_nothing() {
+    let given = |url: &str, sealed_as| {
+        let mut to = webhook();
+        (to.secrets.url, to.secrets.hints.url) =
+            (sealed(sealed_as), Some(Hints::of(url, &to.workspace, &to.name)));
+        to
+    };
+    let (to, again, moved) =
+        (given("https://a", "1"), given("https://a", "2"), given("https://a/b", "3"));
+    for (next, probe) in [(&again, None), (&moved, Some((Task::Release(Pick::Newest), 1)))] {
+        let mut lane = down(&to);
+        hold(&mut lane, 50, 0);
         lane.save_destination(next, START);
-        assert_eq!(state(&lane, 0), expected);
+        assert_eq!((state(&lane, 0), planned(&lane, 0)), (HealthState::Down, probe));
     }
 }
 
 #[test]
-fn a_new_limit_applies_within_a_second_unless_the_receiver_has_asked_for_longer() {
+fn with_nothing_held_a_resume_calls_one_retry_back_as_its_probe() {
+    let to = webhook();
+    let mut lane = down(&to);
+    assert_eq!(planned(&lane, 9), None);
+    lane.resume(Party::Hq, time(9)).unwrap();
+    assert!(matches!(planned(&lane, 9), Some((Task::CallBack(_), 1))));
+}
+
+#[test]
+fn a_new_limit_applies_within_a_second() {
     let (slow, fast) = (limited(1), limited(600));
-    for (next, rate_limited_until, expected) in
-        [(&fast, Time::NEVER, 1), (&fast, time(1), 60), (&slow, Time::NEVER, 60)]
-    {
+    for (next, is_held) in [(&fast, false), (&slow, true)] {
         let mut lane = lane(&slow);
-        (lane.health.next_turn, lane.health.rate_limited_until) = (time(60), rate_limited_until);
+        admit(&mut lane, FRESH, 0);
         lane.save_destination(next, START);
-        assert_eq!(lane.health.next_turn, time(expected));
+        assert_eq!(admit(&mut lane, FRESH, 1) == HELD, is_held);
     }
 }

@@ -1,91 +1,10 @@
 //! What the dispatcher takes out of a lane.
 
-use rhythm::domain::lane::health::{Held, Released};
-use rhythm::domain::time::Time;
-
 use super::*;
 
 fn holding(mut lane: Lane, count: usize) -> Lane {
     hold(&mut lane, count, 0);
     lane
-}
-
-fn with_out(mut lane: Lane, count: u64, expected_by: Time) -> Lane {
-    lane.health.released = Some(Released { count, expected_by, has_asked_for_more: false });
-    lane
-}
-
-/// What a run would take, how many, and its first two turns in milliseconds from now.
-fn planned(lane: &Lane, second: i64) -> Option<(Pick, u64, [u128; 2])> {
-    let plan = lane.clone().begin_run("a", &at(second))?;
-    Some((plan.pick, plan.count, [0, 1].map(|it| plan.turn(it).since(time(second)).as_millis())))
-}
-
-#[test]
-fn a_run_tops_the_work_that_is_out_up_to_four_seconds_once_half_is_used() {
-    let to = limited(TEN_A_SECOND);
-    let full = holding(lane(&to), 100);
-    assert_eq!(planned(&lane(&to), 0), None);
-    assert_eq!(planned(&full, 0), Some((Pick::Oldest, 40, [0, 100])));
-    assert_eq!(planned(&holding(lane(&to), 7), 0), Some((Pick::Oldest, 7, [0, 100])));
-    let beside = |out| planned(&with_out(full.clone(), out, time(60)), 0);
-    assert_eq!(beside(5), Some((Pick::Oldest, 35, [500, 600])));
-    assert_eq!([beside(20), beside(21)], [Some((Pick::Oldest, 20, [2000, 2100])), None]);
-}
-
-#[test]
-fn only_one_message_is_released_for_a_turn_that_is_far_off() {
-    let to = limited(TEN_A_SECOND);
-    let count = |next_turn, lane: &Lane| {
-        let mut lane = lane.clone();
-        lane.health.next_turn = time(next_turn);
-        planned(&lane, 0).map(|(_, count, _)| count)
-    };
-    let full = holding(lane(&to), 100);
-    assert_eq!([7, 8, 70, 71].map(|it| count(it, &full)), [Some(10), Some(1), Some(1), None]);
-    assert_eq!(count(8, &with_out(full, 1, time(60))), None);
-}
-
-#[test]
-fn with_no_limit_a_lane_starts_at_five_a_second_and_hurries_past_rows_that_have_ended() {
-    let to = webhook();
-    let mut lane = holding(lane(&to), 1000);
-    let mut intervals = Vec::new();
-    for to_send in [0, 0, 0, 0, 0, 1, 0] {
-        intervals.push(planned(&lane, 0).unwrap().2[1]);
-        _ = lane.arrived(1, to_send, &at(0));
-    }
-    assert_eq!(intervals, [200, 100, 50, 25, 13, 10, 200]);
-    hold(&mut lane, 1, 0);
-    assert_eq!(lane.health.empty_batches, 1);
-}
-
-#[test]
-fn a_lane_that_can_send_nothing_releases_its_work_only_for_it_to_fail() {
-    let (to, hook) = (webhook(), chat_hook());
-    let all_at_once = Some((Pick::Oldest, 3, [0, 10]));
-    let mut gone = holding(lane(&hook), 3);
-    answer(&mut gone, 0..1, &permanent(), 0);
-    assert_eq!(planned(&gone, 0), all_at_once);
-
-    let mut closed = paused(holding(lane(&to), 3), Party::Hq, 7 * DAY as u64);
-    let overdue = |second| Some((Pick::HeldBefore(time(second)), 3, [0, 10]));
-    assert_eq!([0, 7 * DAY].map(|second| planned(&closed, second)), [None, None]);
-    assert_eq!(planned(&closed, 7 * DAY + 1), overdue(1));
-    closed.delete_destination(START);
-    assert_eq!(planned(&closed, 0), all_at_once);
-
-    let idle = holding(Lane::of(&to.lane(), &suspended(), Some(&to), (None, None), START), 3);
-    let hold = at(0).policy.default_hold().as_secs() as i64;
-    assert_eq!([hold, hold + 1].map(|second| planned(&idle, second)), [None, overdue(1)]);
-}
-
-#[test]
-fn no_second_probe_is_released_while_one_is_on_its_way() {
-    let to = webhook();
-    let lane = holding(down(&to), 3);
-    assert_eq!(planned(&lane, 5).map(|it| it.0), Some(Pick::Newest));
-    assert_eq!(planned(&with_out(lane, 1, time(60)), 5), None);
 }
 
 #[test]
@@ -98,74 +17,98 @@ fn a_lease_is_one_dispatchers_for_five_seconds() {
 }
 
 #[test]
-fn released_work_is_expected_for_a_minute_and_more_of_it_does_not_put_that_off() {
-    let to = limited(ONE_A_SECOND);
-    let out_after_a_run = |mut lane: Lane| {
-        lane.begin_run("a", &at(0)).unwrap();
-        lane.health.released.map(|it| (it.count, it.expected_by)).unwrap()
-    };
-    let full = holding(lane(&to), 100);
-    assert_eq!(out_after_a_run(full.clone()), (4, time(63)));
-    let beside_one = |until| out_after_a_run(with_out(full.clone(), 1, time(until)));
-    assert_eq!([2, 3, 4].map(beside_one), [(4, time(63)), (4, time(63)), (4, time(4))]);
-
-    let lost = with_out(full, 4, time(63));
-    assert_eq!([62, 63].map(|it| later(&lost, it).health.released.is_some()), [true, false]);
-}
-
-#[test]
-fn a_run_takes_what_it_published_off_the_tally_and_asks_for_another_only_after_news_or_progress() {
+fn four_seconds_worth_is_out_at_a_time_and_consumers_ask_once_for_more_when_half_has_arrived() {
     let to = limited(TEN_A_SECOND);
-    let mut running = holding(lane(&to), 100);
-    let plan = running.begin_run("a", &at(0)).unwrap();
-    let ended = |mut lane: Lane, published| {
-        let outcome = RunOutcome { published, left: Left::RowsFrom(time(1)) };
-        let next = lane.end_run("a", &plan, outcome, &at(2));
-        (lane.health.held.unwrap(), lane.health.released.map(|it| it.count), next)
-    };
-    let rows = |count, newest| Held { count, oldest: time(1), newest: time(newest) };
-    assert_eq!(ended(running.clone(), 40), (rows(60, 0), Some(40), Next::Rest));
-    assert_eq!(ended(running.clone(), 10), (rows(90, 0), Some(10), Next::WakeDispatcher));
-    assert_eq!(ended(running.clone(), 0), (rows(100, 0), None, Next::Rest));
-    hold(&mut running, 3, 2);
-    assert_eq!(ended(running.clone(), 40), (rows(63, 2), Some(40), Next::Rest));
-    assert_eq!(ended(running, 0), (rows(103, 2), None, Next::WakeDispatcher));
-}
-
-#[test]
-fn consumers_ask_once_for_more_when_half_of_a_run_has_arrived() {
-    let to = limited(TEN_A_SECOND);
-    let mut idle = lane(&to);
-    assert_eq!((idle.arrived(1, 1, &at(9)), &idle), (Next::Rest, &lane(&to)));
-
-    let mut lane = with_out(holding(lane(&to), 100), 40, time(60));
-    assert_eq!((lane.arrived(0, 0, &at(9)), lane.health.moved_at), (Next::Rest, START));
-    let asked = [19, 1, 1].map(|count| lane.arrived(count, count, &at(9)));
+    let mut lane = holding(lane(&to), 100);
+    let plan = lane.begin_run("a", &at(0)).unwrap();
+    assert_eq!((plan.count, plan.turn(10)), (40, time(1)));
+    let left = Left::Rows { oldest: START, oldest_urgent: None };
+    assert_eq!(
+        lane.end_run("a", &plan, &Progress::Released { published: 40, left }, &at(0)),
+        Next::Rest
+    );
+    let asked = [19, 1, 1].map(|count| lane.arrived(count, count, &at(2)));
     assert_eq!(asked, [Next::Rest, Next::WakeDispatcher, Next::Rest]);
-    assert_eq!((lane.health.released.unwrap().count, lane.health.moved_at), (19, time(9)));
+    assert_eq!(lane.condition(time(2)).held, 79);
+    // Released messages that never come do not hold it up for long.
+    assert_eq!([2, 70].map(|second| planned(&lane, second).unwrap().1), [21, 40]);
 }
 
 #[test]
-fn a_lane_has_stalled_twelve_minutes_after_it_opened_whatever_it_has_taken_in_since() {
+fn a_lane_closes_only_if_its_run_saw_it_empty_and_nothing_was_held_meanwhile() {
+    let to = limited(600);
+    let mut lane = holding(lane(&to), 3);
+    let plan = lane.begin_run("a", &at(0)).unwrap();
+    let stays_open = |mut lane: Lane, token, left| {
+        _ = lane.end_run(token, &plan, &Progress::Released { published: 3, left }, &at(1));
+        lane.health.window.is_holding()
+    };
+    assert!(!stays_open(lane.clone(), "a", Left::Nothing));
+    assert!(
+        stays_open(lane.clone(), "b", Left::Nothing)
+            && stays_open(lane.clone(), "a", Left::Unknown)
+    );
+    hold(&mut lane, 2, 1);
+    assert!(stays_open(lane, "a", Left::Nothing));
+}
+
+#[test]
+fn probes_are_the_newest_the_oldest_the_middle_and_then_any() {
     let to = webhook();
-    let (mut lane, nudge) =
-        (lane(&to), Wake { lane: to.lane(), token: "w".into(), held_since: None, held: None });
-    let untouched = lane.clone();
-    lane.hear(&nudge, START);
-    assert_eq!(lane, untouched);
-    hold(&mut lane, 1, 0);
-    hold(&mut lane, 1, 600);
-    assert_eq!([720, 721].map(|second| lane.is_stalled(time(second))), [false, true]);
-    assert!(!untouched.is_stalled(time(DAY)));
-    assert!(!paused(lane, Party::Hq, 3600).is_stalled(time(721)));
+    let mut lane = holding(down(&to), 100);
+    let picks = [0, 1, 2, 3, 4].map(|number| {
+        lane = later(&lane, HOUR + 100 * number);
+        lane.begin_run("a", &at(HOUR + 100 * number)).unwrap().task
+    });
+    let expected = [
+        Pick::Newest,
+        Pick::Skipping(0),
+        Pick::Skipping(50),
+        Pick::Skipping(11),
+        Pick::Skipping(73),
+    ];
+    assert_eq!(picks, expected.map(Task::Release));
+    assert_eq!(planned(&lane, HOUR + 410), None, "one is on its way");
+}
+
+#[test]
+fn a_lane_that_can_send_nothing_releases_its_work_only_for_it_to_fail() {
+    let (to, hook) = (webhook(), chat_hook());
+    let all_at_once = Some((Task::Release(Pick::Oldest), 3));
+    let mut gone = holding(lane(&hook), 3);
+    answer(&mut gone, 0..1, &permanent(), 0);
+    assert_eq!(planned(&gone, 0), all_at_once);
+
+    let mut closed = holding(lane(&to), 3);
+    closed.pause(Party::Hq, None, OPERATOR, time(DAY)).unwrap();
+    let overdue = Some((Task::Release(Pick::HeldBefore(time(1))), 3));
+    assert_eq!([7 * DAY, 7 * DAY + 1].map(|second| planned(&closed, second)), [None, overdue]);
+    closed.delete_destination(time(DAY));
+    assert_eq!(planned(&closed, DAY), all_at_once);
 }
 
 #[test]
 fn a_wake_is_from_an_erased_workspace_only_if_its_row_is_clearly_older_than_this_one() {
-    let is_stale = |held_since| {
-        Wake { lane: webhook().lane(), token: "w".into(), held_since, held: None }
-            .is_from_before(time(100))
+    let change = Some(RowChange::Added { dispatch: None, since: START, is_urgent: false });
+    let wake = |second| Wake {
+        lane: webhook().lane(),
+        token: "w".into(),
+        at: time(second),
+        change: change.clone(),
     };
-    let held_since = [None, Some(time(101)), Some(time(40)), Some(time(39))];
-    assert_eq!(held_since.map(is_stale), [false, false, false, true]);
+    assert_eq!(
+        [101, 40, 39].map(|second| wake(second).is_from_before(time(100))),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn a_lane_is_stalled_only_while_it_should_be_moving() {
+    let to = webhook();
+    let mut lane = lane(&to);
+    hold(&mut lane, 1, 0);
+    assert_eq!([600, HOUR].map(|second| lane.is_stalled(time(second))), [false, true]);
+    lane.pause(Party::Workspace, Some(3600), OPERATOR, START).unwrap();
+    let is_stalled = |second| later(&lane, second).is_stalled(time(second));
+    assert_eq!([HOUR - 1, HOUR + 600, 2 * HOUR].map(is_stalled), [false, false, true]);
 }

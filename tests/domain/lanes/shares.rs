@@ -17,6 +17,33 @@ fn sidelined(to: &Destination) -> Lane<'_> {
 }
 
 #[test]
+fn a_workspace_over_its_share_has_only_its_slow_origins_sidelined() {
+    let (slow, alias) = (webhook(), Destination { name: named("alias"), ..webhook() });
+    let elsewhere =
+        Destination { name: named("other"), origin: Some("https://b.example".into()), ..webhook() };
+    let mut flooded = lane(&slow);
+    answer(&mut flooded, 0..13, &Report { duration: seconds(15), ..Report::DELIVERED }, 0);
+    let beside = |to, second| {
+        Lane::of(
+            &Destination::lane(to),
+            &acme(),
+            Some(to),
+            (None, Some(&flooded.share)),
+            time(second),
+        )
+    };
+    let admitted = [(&alias, 0), (&elsewhere, 0), (&alias, 60)]
+        .map(|(to, second)| admit(&mut beside(to, second), FRESH, second));
+    assert_eq!(admitted, [HELD, Admission::Now, Admission::Now]);
+
+    let mut quick = beside(&alias, 0);
+    answer(&mut quick, 0..1, &Report::DELIVERED, 0);
+    assert_eq!(admit(&mut quick, FRESH, 0), Admission::Now);
+    flooded.share = quick.share;
+    assert_eq!(admit(&mut flooded, FRESH, 0), HELD);
+}
+
+#[test]
 fn slow_sends_are_paid_off_ten_at_a_time_and_a_debt_of_over_one_and_a_quarter_timeouts_sidelines() {
     let to = webhook();
     for (sends, millis, spent_until, exceeded_until) in [
@@ -32,17 +59,8 @@ fn slow_sends_are_paid_off_ten_at_a_time_and_a_debt_of_over_one_and_a_quarter_ti
             (lane.share.spent_until, lane.share.exceeded_until),
             (spent_until, exceeded_until)
         );
-        assert_eq!(lane.health.slow_until, exceeded_until);
         assert_eq!(lane.share.keep_until(), spent_until.max(exceeded_until));
     }
-}
-
-#[test]
-fn a_destination_stays_sidelined_for_its_own_slowness_only_while_that_is_recent() {
-    let to = webhook();
-    let mut lane = sidelined(&to);
-    (lane.share.slow_origins, lane.health.slow_until) = (Vec::new(), time(30));
-    assert_eq!([29, 30].map(|it| admit(&mut lane.clone(), FRESH, it)), [HELD, Admission::Now]);
 }
 
 #[test]
@@ -77,9 +95,6 @@ fn sidelined_lanes_share_one_pace_that_leaves_half_the_consumers_free() {
     let mut second_in_line = lane.clone();
     second_in_line.share.next_release = time(6);
     assert_eq!(run(second_in_line, 0), (50, time(6), time(8)));
-
-    lane.health.empty_batches = 1;
-    assert_eq!(run(lane, 0), (400, START, Time::NEVER));
 }
 
 #[test]
@@ -92,6 +107,6 @@ fn a_lane_that_is_slower_than_its_share_uses_only_part_of_it_and_a_probe_uses_no
     assert_eq!(lane.share.next_release, millisecond(160));
 
     answer(&mut probing, 0..10, &timed_out(), 0);
-    assert_eq!(probing.begin_run("a", &at(5)).unwrap().pick, Pick::Newest);
+    assert_eq!(probing.begin_run("a", &at(5)).unwrap().task, Task::Release(Pick::Newest));
     assert_eq!(probing.share.next_release, Time::NEVER);
 }

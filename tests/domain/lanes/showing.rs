@@ -2,7 +2,6 @@
 
 use rhythm::domain::check;
 use rhythm::domain::lane::condition::PaceReason;
-use rhythm::domain::lane::health::Released;
 use rhythm::domain::lane::waiting::WaitReason;
 
 use super::*;
@@ -10,22 +9,33 @@ use super::*;
 #[test]
 fn a_paced_destination_says_why_and_how_fast() {
     let (free, to) = (webhook(), limited(TEN_A_SECOND));
-    for (to, rate_limited_until, slow_until, expected) in [
-        (&to, 1, 1, (PaceReason::RateLimited, 600)),
-        (&to, 0, 1, (PaceReason::Slow, 600)),
-        (&to, 0, 0, (PaceReason::Limit, 600)),
-        (&to, -1, -1, (PaceReason::Limit, 600)),
-        (&free, 0, 0, (PaceReason::Draining, 300)),
+    let slow = Report { duration: seconds(15), ..Report::DELIVERED };
+    for (to, report, expected) in [
+        (&to, told_to_wait(1), (PaceReason::RateLimited, 540)),
+        (&to, slow, (PaceReason::Slow, 600)),
+        (&to, Report::DELIVERED, (PaceReason::Limit, 600)),
+        (&free, Report::DELIVERED, (PaceReason::Draining, 300)),
     ] {
         let mut lane = lane(to);
+        answer(&mut lane, 0..20, &report, 0);
         hold(&mut lane, 2, 0);
-        lane.health.rate_limited_until = time(rate_limited_until);
-        lane.health.slow_until = time(slow_until);
         let shown = lane.condition(START);
         assert_eq!((shown.state, shown.held, shown.pace), (HealthState::Paced, 2, Some(expected)));
-        assert_eq!(shown.cause, (rate_limited_until == 1).then_some(Cause::RateLimited));
+        assert_eq!(shown.cause, report.cause);
     }
     assert_eq!(lane(&to).condition(START).pace, None);
+}
+
+#[test]
+fn a_destination_is_recovering_until_what_waited_for_it_has_gone() {
+    let to = webhook();
+    let mut lane = lane(&to);
+    let retries = answer(&mut lane, 0..10, &transient(), 0);
+    answer_again(&mut lane, &retries[..1], &Report::DELIVERED, 9);
+    let shown = later(&lane, 9).condition(time(9));
+    assert_eq!((shown.state, shown.retrying, shown.cause), (HealthState::Recovering, 9, None));
+    answer_again(&mut lane, &retries[1..], &Report::DELIVERED, 10);
+    assert_eq!(state(&lane, 10), HealthState::Ok);
 }
 
 #[test]
@@ -36,7 +46,7 @@ fn a_pause_is_shown_before_an_outage_and_hqs_before_the_workspaces() {
         (it.state, it.next_probe_at, it.pause.map(|(by, _)| by))
     };
     let own = paused(down(&to), Party::Workspace, 600);
-    assert_eq!(shown(&down(&to)), (HealthState::Down, Some(time(5)), None));
+    assert_eq!(shown(&down(&to)), (HealthState::Down, Some(time(2)), None));
     assert_eq!(shown(&own), (HealthState::Paused, None, Some(Party::Workspace)));
     assert_eq!(shown(&paused(own, Party::Hq, 60)), (HealthState::Paused, None, Some(Party::Hq)));
 }
@@ -57,9 +67,9 @@ fn a_queued_record_says_what_it_waits_for() {
         (&closed, &failed, Some((WaitReason::Paused, Some(time(60))))),
         (&healthy, &failed, Some((WaitReason::Backoff, Some(time(15))))),
         (&healthy, &from_the_first_release, Some((WaitReason::Backoff, None))),
-        (&down(&to), &in_lane, Some((WaitReason::Down, Some(time(5))))),
+        (&down(&to), &in_lane, Some((WaitReason::Down, Some(time(2))))),
     ] {
-        let waiting = lane.waiting(record, START).map(|it| (it.reason, it.next_attempt_at));
+        let waiting = lane.waiting(record, None, START).map(|it| (it.reason, it.next_attempt_at));
         assert_eq!(waiting, expected);
     }
 }
@@ -69,11 +79,8 @@ fn a_held_records_turn_is_estimated_from_its_place_in_the_lane() {
     let to = limited(ONE_A_SECOND);
     let mut lane = lane(&to);
     [0, 100].into_iter().for_each(|second| hold(&mut lane, 20, second));
-    lane.health.released =
-        Some(Released { count: 3, expected_by: time(DAY), has_asked_for_more: false });
-    let turn = |since| lane.waiting(&held(&delivery(), since).0, time(100))?.next_attempt_at;
-    assert_eq!([0, 25, 100].map(turn), [103, 113, 143].map(|second| Some(time(second))));
-    assert_eq!(lane.condition(time(100)).held, 43);
+    let turn = |since| lane.waiting(&held(&delivery(), since).0, None, time(100))?.next_attempt_at;
+    assert_eq!([0, 25, 100].map(turn), [100, 110, 140].map(|second| Some(time(second))));
 }
 
 #[test]

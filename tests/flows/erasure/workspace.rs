@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{assert_none, erase, holders_of, large, old_dead_letter};
 use crate::support::mail::ses_event;
 use crate::support::{Caller, Receiver, Stack, Tenant, column, text, until};
+use rhythm::domain::work::RowChange;
 
 const MARK: &str = "erase-tenant";
 
@@ -149,8 +150,12 @@ async fn a_wake_that_outlasted_an_erased_workspace_opens_no_lane_in_a_later_one(
     let wake = Wake {
         lane,
         token: "late".into(),
-        held_since: Some(stack.seeder.ago(DAY).now),
-        held: None,
+        at: stack.seeder.ago(DAY).now,
+        change: Some(RowChange::Added {
+            dispatch: None,
+            since: stack.seeder.ago(DAY).now,
+            is_urgent: false,
+        }),
     };
     _ = stack.seeder.core.tables.commit(&[Action::PutWake(encode_wake(&wake))]).await.unwrap();
 

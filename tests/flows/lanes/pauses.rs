@@ -11,6 +11,7 @@ use super::{
 };
 use crate::domain::fixtures::named;
 use crate::support::{Receiver, Stack, Tenant, column, eventually, list, text, until};
+use rhythm::domain::lane::window::WindowParts;
 
 const PAUSE: &str = "/v1/destinations/hook/pause";
 const RESUME: &str = "/v1/destinations/hook/resume";
@@ -175,10 +176,8 @@ async fn the_schedule_finds_a_lane_whose_wakes_were_lost_and_the_check_one_that_
     // As if it had been resumed long ago, and its released work had never come.
     let key = Key::health(&LaneId { workspace: named(&tenant.id), destination: named("hook") });
     let health: Health = stack.seeder.core.fetch(&key).await.unwrap();
-    stack
-        .seeder
-        .store(&[Health { workspace_pause: None, moved_at: Time(1), ..health }.into()])
-        .await;
+    let window = WindowParts { moved_at: Time(1), ..health.window.clone().into() }.into();
+    stack.seeder.store(&[Health { pauses: Default::default(), window, ..health }.into()]).await;
     assert!(says(&anomalies().await, "has not moved"));
     stack.invoke("DispatchFunction", json!({})).await;
     eventually("the metric", async || stack.logs().find(r#""StalledLanes":1"#)).await;

@@ -380,6 +380,7 @@
  *   headers: Array<string>,
  *   health: Health,
  *   hold_seconds?: number | null,
+ *   lifted?: Array<Pause> | null,
  *   max_open_seconds?: number | null,
  *   max_per_minute?: number | null,
  *   name: DestinationName,
@@ -582,6 +583,7 @@
  *   next_probe_at?: Timestamp | null,
  *   pace?: Pace | null,
  *   pause?: Pause | null,
+ *   retrying: number,
  *   since?: Timestamp | null,
  *   state: Open_HealthState,
  * }} Health
@@ -593,7 +595,8 @@
  *   | "paced"
  *   | "down"
  *   | "refusing"
- *   | "paused"} HealthState
+ *   | "paused"
+ *   | "recovering"} HealthState
  */
 
 /**

@@ -108,7 +108,7 @@ async fn hq_pause_destination(
     Ok(Json(health::switch(&api.core, &pauser, &name, pause, Some(&reason)).await?.into()))
 }
 
-/// Say that a destination works: lift any pause, clear its health and drain its lane (`hq-operator`)
+/// Lift any pause, and try what waits now. If it is `down`, one record goes first (`hq-operator`)
 #[utoipa::path(post, path = "/v1/hq/workspaces/{workspace}/destinations/{name}/resume", request_body = StaffResume,
     responses((status = OK, description = "The destination", body = Destination)))]
 async fn hq_resume_destination(

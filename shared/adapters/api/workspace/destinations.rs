@@ -141,7 +141,7 @@ async fn pause_destination(
     Ok(Json(health::switch(&api.core, &pauser, &name, pause, reason.as_deref()).await?.into()))
 }
 
-/// Say that a destination works: clear its health and drain its lane (scope `manage`)
+/// Lift the workspace's pause, and try what waits now. If it is `down`, one record goes first (scope `manage`)
 ///
 /// It is refused while HQ has paused the destination.
 #[utoipa::path(post, path = "/v1/destinations/{name}/resume", request_body = Option<Resume>,

@@ -1,0 +1,127 @@
+//! Tells a lane what came of a batch, and keeps the retries that it answers with.
+//!
+//! A message is hidden after the lane has said for how long, and before its retry is stored, so that
+//! the hiding cannot undo a call back. A crash in between leaves a wait that nobody cuts short.
+
+use std::time::Duration;
+
+use super::Consumer;
+use crate::app::error::contained;
+use crate::app::patience::Patience;
+use crate::app::ports::Metric;
+use crate::app::{Decision, Error, lanes};
+use crate::domain::change::Change;
+use crate::domain::context::RuleContext;
+use crate::domain::lane::Lane;
+use crate::domain::lane::observe::Handling;
+use crate::domain::lane::retry::Retry;
+use crate::domain::sending::Cause;
+use crate::domain::time::Time;
+use crate::domain::work::LaneId;
+use crate::store::commit::Write;
+use crate::store::key::Key;
+use crate::store::snapshot::Snapshot;
+
+/// A lost write can leave a message waiting for hours, which is worth a few tries but not the invocation.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+impl Consumer {
+    /// Returns the retry to keep for each message. If the lane cannot be told there is none, and so
+    /// each keeps its ordinary backoff.
+    pub(super) async fn tell_lane(
+        &self,
+        id: &LaneId,
+        batch: &[Handling],
+        (loaded, admitted_at): (&Snapshot, Time),
+        deadline: Time,
+    ) -> Vec<Option<Retry>> {
+        let telling = contained(self.store_news(id, batch, loaded, admitted_at));
+        self.within_half_of(deadline, telling).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "the destination's health was not updated");
+            vec![None; batch.len()]
+        })
+    }
+
+    async fn store_news(
+        &self,
+        id: &LaneId,
+        batch: &[Handling],
+        loaded: &Snapshot,
+        admitted_at: Time,
+    ) -> Result<Vec<Option<Retry>>, Error> {
+        let then = lanes::lane(loaded, id, admitted_at)?;
+        let hear = |lane: &mut Lane, context: &RuleContext| {
+            (lane.observe(&then, batch, context), lane.review(context.now))
+        };
+
+        // Sends that say nothing new, as healthy ones do, cost no further call.
+        let mut unchanged = then.clone();
+        let (retries, _) = hear(&mut unchanged, &self.core.context());
+        if unchanged == then {
+            return Ok(retries);
+        }
+        let mut known = self.core.patient(self.a_few_tries()).read(&lanes::keys(id)).await?;
+        let stored = self.core.decide_on(&mut known, self.a_few_tries(), |read, context| {
+            let mut is_gone = false;
+            let decision = lanes::change(read, id, context, |lane| {
+                let before = lane.clone();
+                let heard = hear(lane, context);
+                is_gone = lane.is_gone();
+                Ok((heard, lane.wake_if_changed(&before, context)))
+            })?;
+            // Or the old hook's answer could close a new one that was saved a moment ago.
+            let destination = Key::destination(&id.workspace, &id.destination);
+            Ok(decision.and(is_gone.then_some(Write::Check(destination))))
+        });
+        let (retries, went_down) = stored.await?;
+        self.note_down(id, went_down);
+        Ok(retries)
+    }
+
+    /// Puts `retry` in the place of whatever is at `key`.
+    pub(super) async fn keep_retry(
+        &self,
+        key: &Key,
+        retry: Option<Retry>,
+        loaded: &Snapshot,
+        deadline: Time,
+    ) {
+        let mut known = loaded.only([key]);
+        let kept = self.core.decide_on(&mut known, self.a_few_tries(), |_, _| {
+            Ok(match retry.clone() {
+                Some(retry) => Decision::save(Change::to(retry)).map(drop),
+                None => Decision::answer(()).and([Write::Discard(key.clone())]),
+            })
+        });
+        if let Err(error) = self.within_half_of(deadline, contained(kept)).await {
+            tracing::warn!(%error, "the retry was not noted, so its message cannot be called back");
+        }
+    }
+
+    /// An alarm that the dispatcher has set for a lane has gone off.
+    pub(super) async fn ring(&self, id: &LaneId) -> Result<(), Error> {
+        let keys = lanes::keys(id);
+        let went_down = self.core.decide(&keys, |read, context| {
+            if !lanes::has_a_workspace(read, id)? {
+                return Ok(Decision::answer(None));
+            }
+            lanes::change(read, id, context, |lane| {
+                lane.clear_alarm();
+                Ok((lane.review(context.now), lane.wake_if_ready(context)))
+            })
+        });
+        self.note_down(id, went_down.await?);
+        Ok(())
+    }
+
+    fn note_down(&self, id: &LaneId, went_down: Option<Cause>) {
+        if let Some(cause) = went_down {
+            tracing::warn!(workspace = %id.workspace, destination = %id.destination, %cause, "down");
+            self.core.count(Metric::DestinationsDown);
+        }
+    }
+
+    fn a_few_tries(&self) -> Patience {
+        Patience::until(self.core.host.now() + PATIENCE)
+    }
+}

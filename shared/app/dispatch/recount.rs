@@ -1,0 +1,49 @@
+//! Counts a lane's rows, to put right the tallies that people are shown.
+
+use super::Dispatcher;
+use crate::app::ports::Outage;
+use crate::app::{Error, lanes};
+use crate::domain::lane::release::Next;
+use crate::domain::lane::tally::{MOST_RECOUNTED, Recount};
+use crate::domain::work::{LaneId, RowKind};
+use crate::store::list::{Query, Row};
+use crate::store::snapshot::Snapshot;
+
+const ROWS_PER_READ: usize = 2000;
+
+impl Dispatcher {
+    pub(super) async fn recount(&self, id: &LaneId, known: &mut Snapshot) -> Result<(), Error> {
+        let (began_at, mut recounts) = (self.core.host.now(), Vec::new());
+        for rows in [RowKind::Held, RowKind::Retry] {
+            if let Some(before) = lanes::lane(known, id, began_at)?.to_recount(rows, began_at) {
+                recounts
+                    .push((rows, Recount { before, began_at, found: self.count(id, rows).await? }));
+            }
+        }
+        if recounts.is_empty() {
+            return Ok(());
+        }
+        let corrected = self.core.decide_on(known, self.patience(), |read, context| {
+            lanes::change(read, id, context, |lane| {
+                recounts.iter().for_each(|(rows, recount)| lane.correct(*rows, *recount));
+                Ok(((), Next::Rest))
+            })
+        });
+        corrected.await
+    }
+
+    /// It stops soon after the most that are worth counting.
+    async fn count(&self, id: &LaneId, rows: RowKind) -> Result<u64, Outage> {
+        let (mut query, mut found) = (Query::rows(id, rows, ROWS_PER_READ), 0);
+        loop {
+            let (page, now) = (self.core.query(&query).await?, self.core.host.now());
+            let has_expired =
+                |row: &Row| matches!(&row.stored, Some(Ok(it)) if it.item.is_expired(now));
+            found += page.rows.iter().filter(|row| !has_expired(row)).count() as u64;
+            match page.rows.last() {
+                Some(last) if page.more && found <= MOST_RECOUNTED => query = query.beyond(last),
+                _ => return Ok(found),
+            }
+        }
+    }
+}
