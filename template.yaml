@@ -1755,6 +1755,7 @@ Resources:
             "title": "Lanes", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["RhythmDelivery", "Held", "Stack", "${AWS::StackName}"],
               ["RhythmDelivery", "Released", "Stack", "${AWS::StackName}"],
+              ["RhythmDelivery", "CalledBack", "Stack", "${AWS::StackName}"],
               ["RhythmDelivery", "DestinationsDown", "Stack", "${AWS::StackName}"],
               ["RhythmDelivery", "StalledLanes", "Stack", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {

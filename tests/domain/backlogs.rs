@@ -14,7 +14,7 @@ fn seen_at(second: i64) -> Backlog {
 #[test]
 fn a_message_is_late_after_the_longest_backoff_and_a_visibility_timeout_but_not_for_time_in_a_lane()
 {
-    let longest = 6 * HOUR + 180;
+    let longest = 11 * HOUR + 180;
     assert_eq!([longest, longest + 1].map(|it| came_late(&delivery(), &at(it))), [false, true]);
     assert!(!came_late(&held(&delivery(), 0).0, &at(DAY)));
 }

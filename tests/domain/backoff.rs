@@ -58,8 +58,8 @@ fn retry_after_raises_the_wait_up_to_the_cap_and_never_lowers_it() {
         (seconds(14), [14, 15, 18]),
         (seconds(600), [600; 3]),
         (Duration::from_millis(600_400), [601; 3]),
-        (seconds(86_400), [21_600; 3]),
-        (Duration::MAX, [21_600; 3]),
+        (seconds(86_400), [39_600; 3]),
+        (Duration::MAX, [39_600; 3]),
     ] {
         assert_eq!(waits(&[], 1, &asking(Cause::Unavailable, asked)), expected, "{asked:?}");
     }
@@ -70,17 +70,17 @@ fn after_a_429_the_jitter_is_one_to_three_times() {
     for (asked, expected) in [
         (Duration::ZERO, [45, 90, 135]),
         (seconds(100), [100, 200, 300]),
-        (seconds(10_000), [10_000, 20_000, 21_600]),
-        (Duration::MAX, [21_600; 3]),
+        (seconds(10_000), [10_000, 20_000, 30_000]),
+        (Duration::MAX, [39_600; 3]),
     ] {
         assert_eq!(waits(&[], 2, &asking(Cause::RateLimited, asked)), expected, "{asked:?}");
     }
 }
 
 #[test]
-fn no_wait_passes_six_hours_by_default_nor_comes_near_the_twelve_that_sqs_refuses() {
+fn no_wait_passes_eleven_hours_by_default_nor_comes_near_the_twelve_that_sqs_refuses() {
     let steep = [("BackoffFactor", "10"), ("BackoffBaseSeconds", "3600")];
-    assert_eq!(waits(&steep, 7, &transient()), [6 * 3600; 3]);
+    assert_eq!(waits(&steep, 7, &transient()), [11 * 3600; 3]);
     let longest = [steep[0], steep[1], ("BackoffMaxSeconds", "43200")];
     assert_eq!(waits(&longest, 7, &transient()), [11 * 3600; 3]);
     assert_eq!(kept(Disposition::keep(Duration::MAX)), 11 * 3600);
@@ -107,7 +107,7 @@ fn a_retrys_turn_only_lengthens_its_wait_and_never_past_its_send_by() {
     };
     assert_eq!(
         [wait(5, None), wait(50, None), wait(50, Some(40)), wait(DAY, None)],
-        [15, 50, 40, 21_600]
+        [15, 50, 40, 39_600]
     );
     assert_eq!(Disposition::Delete.not_before(time(50), None, &at(0)), Disposition::Delete);
 }

@@ -108,10 +108,6 @@ pub fn at(second: i64) -> RuleContext<'static> {
     RuleContext { now: time(second), policy: &DEFAULTS, random: 0x8000 }
 }
 
-pub fn at_time(now: Time) -> RuleContext<'static> {
-    RuleContext { now, ..at(0) }
-}
-
 pub fn named<T: std::str::FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }

@@ -8,6 +8,7 @@ use rhythm::domain::refusal::Code;
 use rhythm::domain::sending::Report;
 
 use super::fixtures::*;
+use rhythm::domain::sending::Sendable;
 
 fn notice() -> Delivery {
     let cancelled = delivered(&obligation()).cancel(OPERATOR, &at(0)).unwrap().changed();
@@ -27,7 +28,7 @@ fn remedied(letter: &Delivery, remedy: Remedy) -> Change<Delivery> {
 
 #[test]
 fn a_notice_is_urgent_and_cannot_be_withdrawn() {
-    assert!(notice().transit.is_urgent);
+    assert!(notice().is_urgent());
     assert_eq!(withdraw(&notice(), OPERATOR, &at(0)).unwrap_err().code, Code::WrongState);
 }
 

@@ -112,9 +112,9 @@ fn a_send_gets_what_the_invocation_has_left_less_time_to_record_it() {
 }
 
 #[test]
-fn the_silence_bound_is_about_twelve_hours_and_follows_the_parameters() {
+fn the_silence_bound_is_about_17_hours_and_follows_the_parameters() {
     let hours = policy(&[]).unwrap().silence_bound().as_secs_f64() / 3600.0;
-    assert!((11.5..12.5).contains(&hours), "{hours}");
+    assert!((16.5..17.5).contains(&hours), "{hours}");
 
     let flat = [("BackoffBaseSeconds", "10"), ("BackoffFactor", "1"), ("BackoffMaxSeconds", "50")];
     assert_eq!(policy(&flat).unwrap().silence_bound(), seconds(50 + 7 * 12 + 8 * 180));

@@ -13,7 +13,7 @@ use rhythm::domain::sending::{Attempt, Cause, Outcome, Phase, Reason, Report, Se
 use super::fixtures::*;
 
 /// Six hours, seven backoffs at their longest, and eight visibility timeouts.
-const SILENCE: i64 = 6 * HOUR + (18 + 54 + 162 + 486 + 1458 + 4374 + 13_122) + 8 * 180;
+const SILENCE: i64 = 11 * HOUR + (18 + 54 + 162 + 486 + 1458 + 4374 + 13_122) + 8 * 180;
 
 fn outcomes(record: &impl Sendable) -> Vec<Outcome> {
     record.transit().attempts.iter().map(|attempt| attempt.outcome).collect()

@@ -121,6 +121,7 @@ fn quiet_endpoints_that_are_down_leave_room_in_the_queue_and_delay_nobody() {
     }
     stack.run_for(HOUR * (hours as u32 - 1));
 
+    let in_flight = stack.most_in_flight;
     let receiver = stack.receiver("hook", |_, _| Report::DELIVERED);
     stack.switch(&busy, PAUSE);
     stack.send(&busy, 500, AT_ONCE);
@@ -128,10 +129,9 @@ fn quiet_endpoints_that_are_down_leave_room_in_the_queue_and_delay_nobody() {
     let resumed_at = stack.elapsed();
     stack.switch(&busy, Switch::Resume);
     stack.run_until(resumed_at + SECOND * 30, |_| receiver.arrived() == 500);
-    let each = stack.most_in_flight as f64 / f64::from(endpoints);
+    let each = in_flight as f64 / f64::from(endpoints);
     println!(
-        "{endpoints} down: {} in flight; 500 others drained in {:.1?}",
-        stack.most_in_flight,
+        "{endpoints} down: {in_flight} in flight; 500 others drained in {:.1?}",
         stack.elapsed() - resumed_at
     );
     // Half of SQS's limit is 30 for each of 2,000.

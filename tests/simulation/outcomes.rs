@@ -97,7 +97,9 @@ fn of_health(
     if before.is_none() || is_deleted {
         ledger.known_down.remove(lane);
     }
-    let is_down = |health: &Health| outage_of(health).is_some_and(|it| it.is_declared);
+    let is_down = |health: &Health| {
+        outage_of(health).is_some_and(|it| it.is_declared && !it.cause.is_our_own_fault())
+    };
     let was_down = before.as_ref().is_some_and(is_down);
     let reports =
         |outcome: OutcomeType| made.iter().any(|it| it.event_type == Some(outcome.into()));

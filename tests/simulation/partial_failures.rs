@@ -7,7 +7,7 @@ use fastrand::Rng;
 use rhythm::app::health::Switch;
 use rhythm::domain::delivery::Delivery;
 use rhythm::domain::destination::FlowChange;
-use rhythm::domain::sending::Report;
+use rhythm::domain::sending::{Cause, Outcome, Report};
 use rhythm::domain::work::LaneId;
 
 use super::actors::Act;
@@ -183,16 +183,11 @@ fn sends_that_time_out_after_the_receiver_was_replaced_are_ignored() {
 fn a_retry_at_a_paced_destination_comes_when_its_record_says() {
     let (mut stack, lane) =
         Scenario::with_hook(FlowChange { max_per_minute: Some(Some(6)), ..NO_FLOW });
-    let receiver = stack.receiver("hook", |now, _| {
-        let refusal = Report::failed(
-            rhythm::domain::sending::Outcome::Transient,
-            rhythm::domain::sending::Cause::BadRequest,
-        );
-        Report { duration: now.min(SECOND / 10), ..refusal }
-    });
+    let receiver =
+        stack.receiver("hook", |_, _| Report::failed(Outcome::Transient, Cause::BadRequest));
     stack.send(&lane, 4, SECOND * 11);
-    stack.run_for(SECOND * 40);
-    assert_eq!(receiver.tried(), 4);
+    stack.run_until(MINUTE * 2, |_| receiver.tried() == 4);
+    stack.run_for(SECOND * 2);
     let last = stack.deliveries(|it| it.reference.as_deref() == Some("3")).remove(0);
     let said = stack.next_attempt_at(&last).since(START);
     stack.run_until(HOUR, |_| receiver.times_of("3").len() == 2);
@@ -201,4 +196,14 @@ fn a_retry_at_a_paced_destination_comes_when_its_record_says() {
         "{said:?}, and it came at {:?}",
         stack.elapsed()
     );
+}
+
+#[test]
+fn calling_a_failed_record_back_does_not_slow_a_busy_destination() {
+    let (mut stack, lane) = Scenario::with_hook(NO_FLOW);
+    let asking_for_time = Report { retry_after: Some(HOUR), ..broken() };
+    let receiver = stack.receiver("hook", move |_, it| unless(it == "0", asking_for_time.clone()));
+    stack.send(&lane, 400, SECOND / 40);
+    stack.run_until(SECOND * 13, |_| receiver.arrived() == 399);
+    assert!(stack.deliveries(|it| it.transit.dispatch > 1).is_empty());
 }

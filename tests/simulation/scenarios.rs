@@ -52,13 +52,19 @@ fn burst(
 
 #[test]
 fn an_unknown_limit_is_learnt_however_the_receiver_counts() {
-    let fared = LIMITERS.map(|limiter| burst(size(500, 10_000), 1.0, limiter, NO_FLOW));
+    LIMITERS[..4].iter().copied().for_each(is_learnt);
+}
+
+#[test]
+fn an_unknown_limit_is_learnt_though_it_is_counted_over_ten_or_sixty_seconds() {
+    LIMITERS[4..].iter().copied().for_each(is_learnt);
+}
+
+fn is_learnt(limiter: (Limiter, bool)) {
+    let (time, requests) = burst(size(500, 10_000), 1.0, limiter, NO_FLOW);
     // A short burst spends more of its time on learning.
-    let (slowest, most_requests) = size((1.6, 1.8), (1.15, 1.4));
-    assert!(
-        fared.iter().all(|(time, requests)| *time <= slowest && *requests <= most_requests),
-        "{fared:?}"
-    );
+    let (slowest, most_requests) = size((1.4, 1.4), (1.15, 1.4));
+    assert!(time <= slowest && requests <= most_requests);
 }
 
 #[test]
@@ -73,7 +79,7 @@ fn a_limit_that_is_set_is_kept() {
 #[test]
 fn six_hundred_reach_a_receiver_of_five_a_second_with_little_waste() {
     let (time, requests) = burst(600, 5.0, (Limiter::SlidingWindow { seconds: 1 }, true), NO_FLOW);
-    assert!(time <= 1.5 && requests <= 2.0);
+    assert!(time <= 1.3 && requests <= 1.2);
 }
 
 #[test]

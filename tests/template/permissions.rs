@@ -83,8 +83,13 @@ fn only_dispatch_publishes_and_each_consumer_can_back_off() {
         let sent_to = statements(properties(role_of(api))).filter(sends).map(|it| &it["Resource"]);
         assert!(sent_to.eq([&attribute("RecoveryQueue", "Arn")]));
     }
-    let consumers = ["ConsumeDeliveryFunction", "ConsumeObligationFunction", "RecoverFunction"];
-    assert_eq!(functions_allowed("sqs:ChangeMessageVisibility"), consumers);
+    let hiders = [
+        "ConsumeDeliveryFunction",
+        "ConsumeObligationFunction",
+        "DispatchFunction",
+        "RecoverFunction",
+    ];
+    assert_eq!(functions_allowed("sqs:ChangeMessageVisibility"), hiders);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::app::{Decision, Error, lanes};
 use crate::domain::change::Change;
 use crate::domain::context::RuleContext;
 use crate::domain::lane::Lane;
-use crate::domain::lane::observe::Handling;
+use crate::domain::lane::handling::Handling;
 use crate::domain::lane::retry::Retry;
 use crate::domain::sending::Cause;
 use crate::domain::time::Time;

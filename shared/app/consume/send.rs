@@ -14,7 +14,7 @@ use crate::app::ports::{Metric, Outage};
 use crate::app::{Decision, Error, observe};
 use crate::domain::destination::{Destination, Terms};
 use crate::domain::lane::admit::Admission;
-use crate::domain::lane::observe::Observation;
+use crate::domain::lane::handling::Observation;
 use crate::domain::lane::pacer::TIME_TO_CLAIM;
 use crate::domain::outgoing::AsOutgoing;
 use crate::domain::sending::backoff::Disposition;

@@ -87,7 +87,8 @@ async fn unerased_copy(
     for _ in 0..MOST_COPIES {
         let Some(id) = next else { break };
         let key = Key::delivery(&delivery.workspace, &id);
-        let read = shift.patient_core().read(std::slice::from_ref(&key)).await?;
+        // A copy is committed with the note of it on its original, and can be seen later than that.
+        let read = shift.patient_core().read_once_committed(std::slice::from_ref(&key)).await?;
         let copy = match read.get::<Delivery>(&key) {
             Ok(Some(copy)) => copy,
             Ok(None) | Err(ReadError::Unreadable(_)) => break,

@@ -89,16 +89,6 @@ impl Health {
         self.window.is_holding() || self.retries.count() > 0
     }
 
-    /// Whether any work waits for turns. Messages that were called back may be on their way for as
-    /// long as their recall lasts.
-    fn needs_turns(&self) -> bool {
-        self.window.is_busy() || self.retries.has_recall()
-    }
-
-    pub(super) fn needs_a_pace(&self, now: Time) -> bool {
-        self.needs_turns() || self.pacer.is_rate_limited(now) || self.pacer.is_slow(now)
-    }
-
     pub(super) fn is_paced(&self, now: Time) -> bool {
         self.window.is_busy() || self.pacer.is_rate_limited(now) || self.pacer.is_slow(now)
     }
@@ -112,7 +102,9 @@ impl Health {
     pub(super) fn reopen(&mut self, now: Time) {
         self.breaker.try_again();
         self.retries.call_back(now);
-        self.pacer.start_gently(now);
+        if self.window.is_holding() {
+            self.pacer.start_gently(now);
+        }
     }
 
     /// Drops whatever has run out.
@@ -126,7 +118,7 @@ impl Health {
         if matches!(self.gate(), Gate::Down(..)) {
             self.retries.put_off_recall();
         }
-        self.pacer.let_lapse(self.needs_turns(), now);
+        self.pacer.let_lapse(self.window.is_busy() || self.retries.is_in_first_pass(), now);
         if !self.window.is_busy() && self.retries.count() == 0 {
             self.recovering_since = None;
         }

@@ -11,6 +11,7 @@
 pub mod admit;
 pub mod breaker;
 pub mod condition;
+pub mod handling;
 pub mod health;
 pub mod learning;
 pub mod observe;
@@ -22,7 +23,7 @@ pub mod probes;
 pub mod release;
 pub mod retries;
 pub mod retry;
-pub mod setback;
+mod setback;
 pub mod share;
 pub mod steer;
 pub mod tally;
@@ -104,9 +105,9 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Waiting work needs a pace to leave at, and with no limit to go by it starts gently.
+    /// Held work needs a pace to leave at, and with no limit to go by it starts gently.
     fn have_a_pace(&mut self, now: Time) {
-        if self.health.needs_a_pace(now) && self.pace().is_none() {
+        if self.health.is_paced(now) && self.pace().is_none() {
             self.health.pacer.start_gently(now);
         }
     }

@@ -4,38 +4,20 @@ use std::time::Duration;
 
 use super::Lane;
 use super::breaker::News;
+use super::handling::{Handling, Observation};
 use super::health::Gate;
 use super::pacer::Throttled;
 use super::retry::Retry;
-use super::setback::{Setback, Suspicion};
+use super::setback::Suspicion;
 use super::share::SLOW;
 use crate::domain::context::RuleContext;
 use crate::domain::destination::Destination;
-use crate::domain::sending::{Cause, Outcome, Report};
+use crate::domain::sending::{Cause, Outcome};
 use crate::domain::time::Time;
 
 /// With this many retrying, a run of bad records closes the lane as an outage does. SQS has room for
 /// about 120,000 in flight, for all tenants.
 const MOST_RETRYING_TO_FORGIVE: u64 = 5000;
-
-/// What a consumer has done with one message.
-#[derive(Clone, Debug, Default)]
-pub struct Handling {
-    /// What the lane knew of its record before.
-    pub earlier: Option<Retry>,
-    /// Absent unless its destination was tried.
-    pub sent: Option<Observation>,
-    /// Absent if its record needs the message no more.
-    pub setback: Option<Setback>,
-}
-
-/// A send that has ended.
-#[derive(Clone, Debug)]
-pub struct Observation {
-    pub left_at: Time,
-    pub report: Report,
-    pub failure_is_news: bool,
-}
 
 impl Lane<'_> {
     /// Takes in one batch, which was admitted by the lane as it was `then`. Returns the retry to keep
@@ -84,8 +66,15 @@ impl Lane<'_> {
             if suspicion.was_called_back {
                 self.health.retries.hear_failure();
             }
-            if !suspicion.is_blamed && !suspicion.is_overtaken {
-                self.hear_failure(to, send, suspicion.is_first_in_spell, accepted, context);
+            if suspicion.is_blamed {
+                continue;
+            }
+            // A receiver at its limit takes one and refuses the next, so a success does not outdate a 429.
+            if send.report.cause == Some(Cause::RateLimited) {
+                self.hear_429(to, send, accepted, context);
+            }
+            if !suspicion.is_overtaken {
+                self.hear_failure(to, send, suspicion.is_first_in_spell, context);
             }
         }
         let has_setbacks = batch
@@ -98,12 +87,31 @@ impl Lane<'_> {
         (0..accepted).for_each(|_| self.hear_success(now));
     }
 
+    fn hear_429(
+        &mut self,
+        to: &Destination,
+        send: &Observation,
+        accepted_beside: usize,
+        context: &RuleContext,
+    ) {
+        let (asked, limit) = (
+            send.report.retry_after.unwrap_or_default().min(context.policy.backoff_max),
+            self.limit(),
+        );
+        let refusal = Throttled {
+            left_at: send.left_at,
+            asked,
+            is_from_a_provider: !to.signs(),
+            accepted_beside,
+        };
+        self.health.pacer.refused(limit, refusal, context.now);
+    }
+
     fn hear_failure(
         &mut self,
         to: &Destination,
         send: &Observation,
         is_another_record: bool,
-        accepted_beside: usize,
         context: &RuleContext,
     ) {
         let (Observation { left_at, report, failure_is_news }, now) = (send, context.now);
@@ -120,19 +128,7 @@ impl Lane<'_> {
             }
             return;
         }
-        if cause == Cause::RateLimited {
-            let (asked, limit) = (
-                report.retry_after.unwrap_or_default().min(context.policy.backoff_max),
-                self.limit(),
-            );
-            let refusal = Throttled {
-                left_at: *left_at,
-                asked,
-                is_from_a_provider: !to.signs(),
-                accepted_beside,
-            };
-            self.health.pacer.refused(limit, refusal, now);
-        }
+
         // Failed outcome events alone announce nothing. Otherwise subscribers that keep going down and
         // coming back could feed each other news of it for ever.
         let is_worth_telling = *failure_is_news && !cause.is_our_own_fault();

@@ -159,7 +159,7 @@ impl Pacer {
         (turn > earliest).then_some(turn)
     }
 
-    fn is_slowed_by_429s(&self) -> bool {
+    pub(super) fn is_slowed_by_429s(&self) -> bool {
         self.throttling.is_some_and(|it| it.has_slowed_the_lane())
     }
 
@@ -181,12 +181,8 @@ impl Pacer {
         self.stop_for(asked, now);
         let next_turn = self.next_turn().max(now);
         self.rate_limited_until = self.rate_limited_until.max(next_turn + PACE_MEMORY);
-        // A pace that has never come through a stint is only where something else started it.
-        match self
-            .learnt
-            .as_mut()
-            .filter(|it| had_slowed || it.last_held.is_some() || !it.is_a_guess())
-        {
+        // Until the lane slows, a stint passes with its 429s excused, and so proves nothing.
+        match self.learnt.as_mut().filter(|_| had_slowed) {
             Some(learnt) => learnt.refused(refusal.left_at, asked, next_turn),
             None => {
                 self.learnt = Some(Learnt::after_first_refusal(limit, refusal.accepted_beside, now))

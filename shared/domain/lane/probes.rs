@@ -5,9 +5,12 @@
 
 use std::time::Duration;
 
-use crate::domain::time::{MINUTE, Time};
+use crate::domain::time::Time;
 
+/// The first nine go 2, 3, 4 … 10 seconds apart. They find any good eighth of a lane within a minute,
+/// and if the outage lasts a weekend they are what it costs. Then the interval doubles, up to five minutes.
 const FIRST_INTERVAL: Duration = Duration::from_secs(2);
+const BRISK_PROBES: u32 = 9;
 const STEADY_INTERVAL: Duration = Duration::from_secs(5 * 60);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(30 * 60);
 /// After two hours, the interval is this share of the silence: 15 minutes after six hours.
@@ -17,9 +20,6 @@ const INTERVALS_PER_SILENCE: u32 = 24;
 const FEWEST_ALLOWED: u64 = 20;
 const HELD_PER_FURTHER_PROBE: u64 = 100;
 const MOST_ALLOWED: u64 = 300;
-
-/// Its multiples fall evenly between 0 and 1, each in the widest gap that the others have left.
-const GOLDEN_RATIO: f64 = 0.618_033_988_75;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Probes {
@@ -55,16 +55,17 @@ impl Probes {
         (retrying.min(self.sent.into()) < allowed).then(|| self.latest_at + self.interval())
     }
 
-    /// As long again as it has been down, so that probes go after 2, 4, 8 and 16 seconds.
     fn interval(&self) -> Duration {
+        if self.is_brisk() {
+            return FIRST_INTERVAL + Duration::from_secs(self.sent.into());
+        }
         let silence = self.latest_at.since(self.since);
-        let steady = (silence / INTERVALS_PER_SILENCE).clamp(STEADY_INTERVAL, LONGEST_INTERVAL);
-        silence.clamp(FIRST_INTERVAL, steady)
+        silence.min((silence / INTERVALS_PER_SILENCE).clamp(STEADY_INTERVAL, LONGEST_INTERVAL))
     }
 
     /// Whether the next is so soon that the minute's run would be late for it.
     pub(super) fn is_brisk(&self) -> bool {
-        self.interval() < MINUTE
+        self.sent < BRISK_PROBES
     }
 
     pub(super) fn send(&mut self, now: Time) {
@@ -83,9 +84,9 @@ impl Probes {
         match self.picked {
             0 => Place::Newest,
             1 => Place::Along(0.0),
-            2 => Place::Along(0.5),
             later if later % 2 == 1 && newest_row > self.latest_at => Place::Newest,
-            later => Place::Along((0.5 + f64::from(later - 2) * GOLDEN_RATIO).fract()),
+            // Mirroring the bits of 1, 2, 3 … halves the gaps in turn: 1/2, then 3/4 and 1/4, then the eighths.
+            later => Place::Along(1.0 - f64::from((later - 1).reverse_bits()) / 2_f64.powi(32)),
         }
     }
 }

@@ -19,6 +19,8 @@ use crate::domain::time::Time;
 pub(super) const RUN: Duration = Duration::from_secs(4);
 /// Holding and releasing must together stay within what one partition can be written.
 pub(super) const FASTEST_RELEASE: Pace = Pace(100.0);
+/// Calling a few records back must not put a pace on a lane that has none, so they have their own.
+const UNPACED_RECALL: Pace = Pace(10.0);
 
 /// What is further off than this is left to the next scheduled run.
 const LOOKAHEAD: Duration = Duration::from_secs(70);
@@ -276,7 +278,7 @@ impl Lane<'_> {
         let (health, now) = (&self.health, context.now);
         // Rows of records that have ended take no turn, so the lane hurries until it is past them.
         let hurry = 2_f64.powi(health.window.empty_batches().min(16).cast_signed());
-        let mut pace = Pace(self.pace()?.0 * hurry).min(FASTEST_RELEASE);
+        let mut pace = Pace(self.pace().unwrap_or(UNPACED_RECALL).0 * hurry).min(FASTEST_RELEASE);
         let mut first_turn =
             health.pacer.next_turn().max(now) + pace.time_for(health.window.on_the_way());
         if self.uses_share(now) {

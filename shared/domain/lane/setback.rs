@@ -6,28 +6,15 @@
 use std::time::Duration;
 
 use super::Lane;
+use super::handling::{Handling, Setback};
 use super::health::Gate;
-use super::observe::Handling;
-use super::retry::{Call, Handle, Rank, Retry, SHORTEST_CALLED_BACK};
+use super::retry::{Call, Rank, Retry, SHORTEST_CALLED_BACK};
 use crate::domain::context::RuleContext;
 use crate::domain::sending::Cause;
-use crate::domain::sending::backoff::Disposition;
 use crate::domain::time::Time;
-use crate::domain::work::{Dispatch, Track};
 
-/// A message that SQS is to bring back.
-#[derive(Clone, Debug)]
-pub struct Setback {
-    pub dispatch: Dispatch,
-    pub receive: u32,
-    pub track: Track,
-    pub handle: Handle,
-    pub cause: Cause,
-    /// Its ordinary backoff.
-    pub backoff: Disposition,
-    pub send_by: Option<Time>,
-    pub is_urgent: bool,
-}
+/// While we are sending too fast, a record can get this many 429s before they are held against it.
+const TIMES_UNLUCKY: u32 = 2;
 
 /// What the lane makes of a record that a consumer has handled.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +62,12 @@ impl Lane<'_> {
         let until = wait.ends_at(now);
 
         let Setback { dispatch, receive, track, handle, cause, .. } = setback.clone();
-        let failed_in = handling.sent.as_ref().map(|_| suspicion.spell);
+        let is_our_doing = cause == Cause::RateLimited
+            && self.health.pacer.is_slowed_by_429s()
+            && receive <= TIMES_UNLUCKY;
+        let failed_in = (handling.sent.is_some() && !is_our_doing).then_some(suspicion.spell);
+        // What was only sent too soon needs no rest, and would be the last of its burst by half a minute.
+        let is_worth_calling = until.since(now) > SHORTEST_CALLED_BACK || is_our_doing;
         let retry = Retry {
             dispatch,
             destination: self.health.lane.destination.clone(),
@@ -86,12 +78,7 @@ impl Lane<'_> {
                 .as_ref()
                 .and_then(|it| it.first_failed_in)
                 .or(failed_in),
-            call: (until.since(now) > SHORTEST_CALLED_BACK).then_some(Call {
-                rank,
-                receive,
-                track,
-                handle,
-            }),
+            call: is_worth_calling.then_some(Call { rank, receive, track, handle }),
         };
         self.health.retries.add(&retry, handling.earlier.is_none(), cause, now);
         if rank != Rank::Blamed {

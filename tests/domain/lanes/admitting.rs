@@ -117,7 +117,7 @@ fn probes_go_within_seconds_then_every_five_minutes_and_at_last_every_half_hour(
     let mut lane = down(&to);
     let probes: Vec<_> =
         (0..DAY).filter(|second| admit(&mut lane, RELEASED, *second) != HELD).collect();
-    assert_eq!(probes[..11], [2, 4, 8, 16, 32, 64, 128, 256, 512, 812, 1112]);
+    assert_eq!(probes[..14], [2, 5, 9, 14, 20, 27, 35, 44, 54, 108, 216, 432, 732, 1032]);
     assert_eq!(probes[probes.len() - 1] - probes[probes.len() - 2], 1800);
 }
 
@@ -144,6 +144,6 @@ fn a_persons_retry_goes_as_a_probe_but_a_batch_of_them_does_not() {
     admit(&mut lane, FRESH, HOUR);
     let revived = Arrival { is_revived: true, ..ORDINARY };
     let admitted =
-        [ORDINARY, revived, revived].map(|it| lane.admit(it, time(HOUR + 20), &at(HOUR + 9)));
+        [ORDINARY, revived, revived].map(|it| lane.admit(it, time(HOUR + 20), &at(HOUR + 2)));
     assert_eq!(admitted, [HELD, Admission::Now, HELD]);
 }

@@ -64,8 +64,8 @@ fn probes_are_the_newest_the_oldest_the_middle_and_then_any() {
         Pick::Newest,
         Pick::Skipping(0),
         Pick::Skipping(50),
-        Pick::Skipping(11),
-        Pick::Skipping(73),
+        Pick::Skipping(75),
+        Pick::Skipping(25),
     ];
     assert_eq!(picks, expected.map(Task::Release));
     assert_eq!(planned(&lane, HOUR + 410), None, "one is on its way");
