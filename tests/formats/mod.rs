@@ -2,6 +2,7 @@
 //!
 //! The files beside this are frozen: add samples for a new field or format, and never edit one.
 
+mod flat_health;
 mod in_place;
 
 use std::collections::BTreeSet;
@@ -40,14 +41,20 @@ const RECORDS_2: &str = concat!(
     include_str!("2-recoveries.jsonl"),
     include_str!("2-self-service.jsonl"),
     include_str!("2-mail-and-erasure.jsonl"),
-    include_str!("2-safe-defaults.jsonl")
+    include_str!("2-safe-defaults.jsonl"),
+    include_str!("2-outages.jsonl")
 );
+const RECORDS_4: &str = include_str!("4-lanes.jsonl");
+const ALARM_4: &str = include_str!("4-alarms.jsonl");
 const RECORDS_3: &str = include_str!("3-records.jsonl");
 const NUDGES_2: &str =
     concat!(include_str!("2-nudges.jsonl"), include_str!("2-erasure-nudges.jsonl"));
 const WORK_2: &str = include_str!("2-work.jsonl");
-const WAKES_2: &str =
-    concat!(include_str!("2-wakes.jsonl"), include_str!("2-wakes-with-rows.jsonl"));
+const WAKES_2: &str = concat!(
+    include_str!("2-wakes.jsonl"),
+    include_str!("2-wakes-with-rows.jsonl"),
+    include_str!("2-wakes-with-changes.jsonl")
+);
 const RELEASED_2: &str = include_str!("2-released-messages.jsonl");
 const MESSAGES_2: &str = include_str!("2-messages.jsonl");
 const WORK_3: &str = include_str!("3-work.jsonl");
@@ -68,16 +75,26 @@ fn in_format(format: u32, mut attributes: Attributes) -> Attributes {
 #[test]
 fn every_kind_of_item_in_each_of_its_formats_opens_whole() {
     let records_1 = [RECORDS_1, ADDED_TO_1].concat();
-    for (format, lines) in
-        [(Format::ONE, &*records_1), (Format::TWO, RECORDS_2), (Format::THREE, RECORDS_3)]
-    {
+    for (format, lines) in [
+        (Format::ONE, &*records_1),
+        (Format::TWO, RECORDS_2),
+        (Format::THREE, RECORDS_3),
+        (Format::FOUR, RECORDS_4),
+    ] {
         let mut families = BTreeSet::new();
         for attributes in samples(lines) {
             let key = Key::decode(&attributes).unwrap();
             let Stored { item, content, version, .. } =
                 Stored::decode(&key, attributes.clone()).unwrap();
             let rewritten = Stored::new(item, content, version);
-            assert_eq!((&*rewritten.attributes, rewritten.format), (&attributes, format), "{key}");
+            // An earlier health is migrated, which `flat_health` tests.
+            if key.family != Family::Health || format == Format::FOUR {
+                assert_eq!(
+                    (&*rewritten.attributes, rewritten.format),
+                    (&attributes, format),
+                    "{key}"
+                );
+            }
 
             let Format(newest) = key.family.newest_format();
             let newer = Stored::decode(&key, in_format(newest + 1, attributes)).unwrap_err();
@@ -85,6 +102,8 @@ fn every_kind_of_item_in_each_of_its_formats_opens_whole() {
             families.insert(key.family);
         }
         let has_format = |family: &Family| match format {
+            _ if *family == Family::Retry => format == Format::FOUR,
+            Format::THREE if *family == Family::HeldWork => false,
             Format::ONE => ![
                 Family::Session,
                 Family::Binding,
@@ -158,7 +177,7 @@ fn work_rows_and_queue_messages_of_each_format_open_whole() {
 }
 
 #[test]
-fn wakes_and_released_messages_open_whole() {
+fn wakes_alarms_and_released_messages_open_whole() {
     for attributes in samples(WAKES_2) {
         assert_eq!(encode_wake(&decode_wake(attributes.clone()).unwrap()), attributes);
         assert!(decode_wake(in_format(NEWER_FORMAT, attributes)).is_err());
@@ -169,7 +188,9 @@ fn wakes_and_released_messages_open_whole() {
         };
         assert_eq!(Publication::released(dispatch, Default::default()).body(), body);
     }
-    assert_eq!((WAKES_2.lines().count(), RELEASED_2.lines().count()), (3, 2));
+    assert_eq!((WAKES_2.lines().count(), RELEASED_2.lines().count()), (6, 2));
+    let Ok(Message::Alarm(lane)) = Message::parse(ALARM_4) else { panic!("{ALARM_4}") };
+    assert_eq!(Message::alarm_body(&lane), ALARM_4.trim());
 }
 
 #[test]

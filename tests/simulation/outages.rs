@@ -374,3 +374,32 @@ fn our_own_fault_holds_work_and_announces_nothing() {
     stack.run_until(MINUTE * 30, |_| receiver.arrived() == 100);
     assert_eq!(stack.told(), [0, 0]);
 }
+
+#[test]
+fn a_lane_at_its_limit_of_probes_is_left_in_peace() {
+    // As its probes leave it, one of these comes to hold exactly a hundred.
+    for count in 129..=133 {
+        let (mut stack, lane) = Scenario::with_hook(NO_FLOW);
+        stack.receiver("hook", |_, _| unavailable());
+        stack.send(&lane, count, SECOND);
+        stack.run_for(HOUR * 2);
+        assert!(stack.records::<Delivery>().iter().all(|it| it.transit.dispatch <= 3), "{count}");
+    }
+}
+
+#[test]
+fn a_resume_calls_back_a_cancellation_notice_though_its_probe_fails() {
+    let mut stack = Scenario::new(1);
+    let lane = stack.destination(WORKSPACES[0], DESTINATIONS[0], NO_FLOW);
+    let receiver = stack.receiver(DESTINATIONS[0], |now, it| {
+        unless(it != "1000" || (SECOND * 2..HOUR).contains(&now), broken())
+    });
+    stack.world.lock().odds.application_silence = 1.0;
+    stack.act(Act::Register(1000));
+    stack.run_for(SECOND * 2);
+    stack.act(Act::Cancel(Key::dispatched(&stack.records::<Obligation>()[0].dispatch())));
+    stack.send(&lane, 60, SECOND);
+    stack.run_for(HOUR);
+    stack.switch(&lane, Switch::Resume);
+    stack.run_until(HOUR + SECOND * 10, |_| receiver.arrived() == 2);
+}

@@ -126,7 +126,8 @@ fn retry_after_stops_a_lane_for_five_minutes_at_most_and_a_success_ends_the_stop
         }
         let opens_at = if is_tested { MINUTE * 2 } else { MINUTE * 5 + SECOND * 20 };
         stack.run_until(opens_at + SECOND * 15, |_| receiver.arrived() >= 3);
-        stack.run_until(opens_at + MINUTE, |_| receiver.arrived() >= 40);
+        // Those that were refused before the lane slowed wait as long as they were told to.
+        stack.run_until(opens_at + MINUTE, |_| receiver.arrived() >= 40 - 8);
     }
 }
 
@@ -206,4 +207,15 @@ fn calling_a_failed_record_back_does_not_slow_a_busy_destination() {
     stack.send(&lane, 400, SECOND / 40);
     stack.run_until(SECOND * 13, |_| receiver.arrived() == 399);
     assert!(stack.deliveries(|it| it.transit.dispatch > 1).is_empty());
+}
+
+#[test]
+fn a_record_that_alone_is_told_to_wait_does_so_while_others_are_accepted() {
+    let (mut stack, lane) = Scenario::with_hook(NO_FLOW);
+    let receiver = stack.receiver("hook", |now, it| {
+        unless(it == "0" && now < MINUTE * 10, too_many(Some(MINUTE * 10)))
+    });
+    stack.send(&lane, 20, SECOND * 10);
+    stack.run_until(MINUTE * 31, |_| receiver.arrived() == 20);
+    assert_eq!(receiver.requests(), 21);
 }

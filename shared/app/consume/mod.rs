@@ -255,23 +255,29 @@ impl Consumer {
             .map(|(it, handled)| it.handling::<T>(handled, loaded))
             .collect();
         let retries = self.tell_lane(id, &batch, (loaded, admitted_at), deadline).await;
-        let end = async |index: usize, retry: Option<Retry>| {
+        let end = async |index: usize| {
             let (received, Handling { earlier, setback, .. }) = (messages[index], &batch[index]);
-            let disposition = retry.as_ref().map_or(dispositions[index], |retry| {
-                dispositions[index].not_before(retry.until, None, &self.core.context())
-            });
-            let ended = self.end::<T>(received, disposition).await;
-            let is_over = earlier.is_some() && setback.is_none();
-            if let Some(key) =
-                received.retry_key::<T>(loaded).filter(|_| retry.is_some() || is_over)
-            {
-                self.keep_retry(&key, retry, loaded, deadline)
-                    .instrument(received.span.clone())
-                    .await;
+            let retry = retries.as_ref().and_then(|all| all[index].clone());
+            let until = retry.as_ref().map_or(Time::NEVER, |retry| retry.until);
+            let ended = self
+                .end::<T>(
+                    received,
+                    dispositions[index].not_before(until, None, &self.core.context()),
+                )
+                .await;
+            match (retry, earlier, setback) {
+                (Some(retry), ..) => self.keep_retry(retry, loaded, deadline).await,
+                (None, Some(over), None) => {
+                    self.drop_retry(id, over, retries.is_some(), deadline).await
+                }
+                (None, ..) => {}
             }
             ended
         };
-        join_all(retries.into_iter().enumerate().map(|(index, retry)| end(index, retry))).await
+        join_all(
+            (0..messages.len()).map(|index| end(index).instrument(messages[index].span.clone())),
+        )
+        .await
     }
 
     async fn handle<T: Record + AsOutgoing>(
@@ -318,7 +324,6 @@ impl Consumer {
         if let Disposition::Keep { seconds } = disposition
             && let Err(error) = self.queue.hide(T::KIND, track, handle, seconds).await
         {
-            let _message = received.span.enter();
             tracing::warn!(%error, "no backoff was set, so the queue's own visibility applies");
         }
         (received.position, disposition)

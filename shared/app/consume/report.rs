@@ -17,7 +17,7 @@ use crate::domain::lane::handling::Handling;
 use crate::domain::lane::retry::Retry;
 use crate::domain::sending::Cause;
 use crate::domain::time::Time;
-use crate::domain::work::LaneId;
+use crate::domain::work::{LaneId, RowChange, RowKind, Wake};
 use crate::store::commit::Write;
 use crate::store::key::Key;
 use crate::store::snapshot::Snapshot;
@@ -26,20 +26,19 @@ use crate::store::snapshot::Snapshot;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 impl Consumer {
-    /// Returns the retry to keep for each message. If the lane cannot be told there is none, and so
-    /// each keeps its ordinary backoff.
+    /// Returns the retry to keep for each message, or `None` if the lane could not be told. Each then
+    /// keeps its ordinary backoff.
     pub(super) async fn tell_lane(
         &self,
         id: &LaneId,
         batch: &[Handling],
         (loaded, admitted_at): (&Snapshot, Time),
         deadline: Time,
-    ) -> Vec<Option<Retry>> {
+    ) -> Option<Vec<Option<Retry>>> {
         let telling = contained(self.store_news(id, batch, loaded, admitted_at));
-        self.within_half_of(deadline, telling).await.unwrap_or_else(|error| {
-            tracing::warn!(%error, "the destination's health was not updated");
-            vec![None; batch.len()]
-        })
+        let told = self.within_half_of(deadline, telling).await;
+        told.inspect_err(|error| tracing::warn!(%error, "the destination's health was not updated"))
+            .ok()
     }
 
     async fn store_news(
@@ -57,7 +56,8 @@ impl Consumer {
         // Sends that say nothing new, as healthy ones do, cost no further call.
         let mut unchanged = then.clone();
         let (retries, _) = hear(&mut unchanged, &self.core.context());
-        if unchanged == then {
+        // A long wait is never decided on what was read before the send, which a success may have outdated.
+        if unchanged == then && retries.iter().flatten().all(|retry| retry.call.is_none()) {
             return Ok(retries);
         }
         let mut known = self.core.patient(self.a_few_tries()).read(&lanes::keys(id)).await?;
@@ -78,23 +78,32 @@ impl Consumer {
         Ok(retries)
     }
 
-    /// Puts `retry` in the place of whatever is at `key`.
-    pub(super) async fn keep_retry(
+    pub(super) async fn keep_retry(&self, retry: Retry, loaded: &Snapshot, deadline: Time) {
+        let known = loaded.only([&Key::retry(&retry.dispatch, &retry.destination)]);
+        self.store_retry(known, Decision::save(Change::to(retry)).map(drop), deadline).await;
+    }
+
+    /// If the lane has not been told that `retry` is over, a wake takes it off the tally.
+    pub(super) async fn drop_retry(
         &self,
-        key: &Key,
-        retry: Option<Retry>,
-        loaded: &Snapshot,
+        id: &LaneId,
+        retry: &Retry,
+        was_lane_told: bool,
         deadline: Time,
     ) {
-        let mut known = loaded.only([key]);
-        let kept = self.core.decide_on(&mut known, self.a_few_tries(), |_, _| {
-            Ok(match retry.clone() {
-                Some(retry) => Decision::save(Change::to(retry)).map(drop),
-                None => Decision::answer(()).and([Write::Discard(key.clone())]),
-            })
-        });
-        if let Err(error) = self.within_half_of(deadline, contained(kept)).await {
-            tracing::warn!(%error, "the retry was not noted, so its message cannot be called back");
+        let (context, change) = (self.core.context(), Some(RowChange::Removed(RowKind::Retry)));
+        let wake = Wake { lane: id.clone(), token: context.token(), at: context.now, change };
+        let decision = Decision::answer(())
+            .and([Write::Discard(Key::retry(&retry.dispatch, &retry.destination))])
+            .and((!was_lane_told).then_some(Write::Wake(wake)));
+        self.store_retry(Snapshot::default(), decision, deadline).await;
+    }
+
+    async fn store_retry(&self, mut known: Snapshot, decision: Decision<()>, deadline: Time) {
+        let stored =
+            self.core.decide_on(&mut known, self.a_few_tries(), |_, _| Ok(decision.clone()));
+        if let Err(error) = self.within_half_of(deadline, contained(stored)).await {
+            tracing::warn!(%error, "the record's retry was not updated");
         }
     }
 

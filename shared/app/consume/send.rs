@@ -176,11 +176,15 @@ impl Consumer {
                 Begin::Stale | Begin::Busy(_) | Begin::Resume(_) => Decision::answer(begun),
             })
         });
+        let cause = if let Some(Obstacle::ForNow(cause)) = obstacle { Some(cause) } else { None };
         Ok(match begun.await? {
             Begin::Stale => Claimed::No(self.stale(), Standing::Done),
             Begin::Busy(disposition) => {
                 tracing::info!("another consumer holds the claim");
-                Claimed::No(disposition, Standing::Unknown)
+                // A message that was called back at once finds its record just as a twin would leave it.
+                let unclaimed = known.get::<T>(key)?.filter(|it| it.transit().claim.is_none());
+                let standing = unclaimed.map(|it| Standing::of(it, receipt.dispatch, cause));
+                Claimed::No(disposition, standing.unwrap_or(Standing::Unknown))
             }
             Begin::Pass(change, disposition) => {
                 match obstacle {
@@ -189,8 +193,6 @@ impl Consumer {
                     _ => tracing::info!("not sent"),
                 }
                 observe::failure(&*self.core.host, &change.next);
-                let cause =
-                    if let Some(Obstacle::ForNow(cause)) = obstacle { Some(cause) } else { None };
                 Claimed::No(disposition, Standing::of(&change.next, receipt.dispatch, cause))
             }
             Begin::Claim(change, claim) => Claimed::Yes(change.next, claim),

@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 
 use super::Dispatcher;
 use crate::app::ports::{Metric, Outage};
-use crate::domain::lane::release::{Plan, Progress};
+use crate::domain::lane::release::{Plan, Progress, Task};
 use crate::domain::lane::retries::Wanted;
 use crate::domain::lane::retry::Retry;
 use crate::domain::work::LaneId;
@@ -31,10 +31,15 @@ impl Dispatcher {
         let calls = Vec::from_iter(
             current.enumerate().map(|(position, retry)| self.call(retry, plan, position)),
         );
-        let called = stream::iter(calls)
-            .buffer_unordered(CALLS_AT_ONCE)
-            .filter(|was_called| std::future::ready(*was_called));
-        let called = called.count().await as u64;
+        let (at_once, most) = if matches!(plan.task, Task::CallBackOne(_)) {
+            (1, 1)
+        } else {
+            (CALLS_AT_ONCE, calls.len())
+        };
+        let answers = stream::iter(calls).buffer_unordered(at_once);
+        let called =
+            answers.filter(|was_called| std::future::ready(*was_called)).take(most).count().await
+                as u64;
         if called > 0 {
             self.core.host.measure(Metric::CalledBack, called);
         }

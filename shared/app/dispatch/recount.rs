@@ -6,6 +6,7 @@ use crate::app::{Error, lanes};
 use crate::domain::lane::release::Next;
 use crate::domain::lane::tally::{MOST_RECOUNTED, Recount};
 use crate::domain::work::{LaneId, RowKind};
+use crate::store::key::Key;
 use crate::store::list::{Query, Row};
 use crate::store::snapshot::Snapshot;
 
@@ -14,15 +15,22 @@ const ROWS_PER_READ: usize = 2000;
 impl Dispatcher {
     pub(super) async fn recount(&self, id: &LaneId, known: &mut Snapshot) -> Result<(), Error> {
         let (began_at, mut recounts) = (self.core.host.now(), Vec::new());
+        let lane = lanes::lane(known, id, began_at)?;
+        if [RowKind::Held, RowKind::Retry]
+            .iter()
+            .all(|rows| lane.to_recount(*rows, began_at).is_none())
+        {
+            return Ok(());
+        }
+        // What has changed since the page of lanes was read would otherwise be taken off twice.
+        known.merge(self.core.read(&[Key::health(id)]).await?);
         for rows in [RowKind::Held, RowKind::Retry] {
             if let Some(before) = lanes::lane(known, id, began_at)?.to_recount(rows, began_at) {
                 recounts
                     .push((rows, Recount { before, began_at, found: self.count(id, rows).await? }));
             }
         }
-        if recounts.is_empty() {
-            return Ok(());
-        }
+
         let corrected = self.core.decide_on(known, self.patience(), |read, context| {
             lanes::change(read, id, context, |lane| {
                 recounts.iter().for_each(|(rows, recount)| lane.correct(*rows, *recount));

@@ -88,13 +88,15 @@ impl Dispatcher {
     async fn carry_out(&self, id: &LaneId, plan: &Plan) -> (Dispatched, Progress) {
         match &plan.task {
             Task::Release(pick) => self.publish_held(id, *pick, plan).await,
-            Task::CallBack(wanted) => match self.call_back(id, wanted, plan).await {
-                Ok(progress) => (Dispatched::default(), progress),
-                Err(error) => {
-                    tracing::error!(%error, "the lane's retries were not read");
-                    (self.counted(Metric::CalledBack, 0, 1), Progress::None)
+            Task::CallBack(wanted) | Task::CallBackUrgent(wanted) | Task::CallBackOne(wanted) => {
+                match self.call_back(id, wanted, plan).await {
+                    Ok(progress) => (Dispatched::default(), progress),
+                    Err(error) => {
+                        tracing::error!(%error, "the lane's retries were not read");
+                        (self.counted(Metric::CalledBack, 0, 1), Progress::None)
+                    }
                 }
-            },
+            }
         }
     }
 

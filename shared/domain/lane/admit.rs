@@ -105,10 +105,10 @@ impl Lane<'_> {
             Gate::Open if arrival.journey == Journey::Fresh => self.admit_fresh(last_start, now),
             Gate::Open => self.take_turn(last_start.min(now + LONGEST_WAIT), now),
         };
-        admitted.unwrap_or_else(|| self.keep(arrival.journey, context))
+        admitted.unwrap_or_else(|| self.hold_or_fail(arrival.journey, context))
     }
 
-    fn keep(&self, journey: Journey, context: &RuleContext) -> Admission {
+    fn hold_or_fail(&self, journey: Journey, context: &RuleContext) -> Admission {
         let cutoff = self.cutoff(context);
         Admission::Stopped(match journey {
             Journey::Released { held_since } if held_since < cutoff.held_before => {

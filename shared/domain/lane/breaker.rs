@@ -1,8 +1,18 @@
 //! Whether a destination is accepting anything.
 //!
 //! Failures that are news start an **outage**. Enough of them close the lane, which is `down`, and
-//! only a success ends it. A **spell** runs from one success or resume to the next that has a failure
-//! before it. Spells are numbered, so that "has anything been accepted since?" needs no two clocks.
+//! only a success ends it.
+//!
+//! Its history is cut into numbered **spells**. A new one begins with each resume, and with the first
+//! success after any failure. A record that failed in spell 3 therefore knows, in spell 4, that something
+//! has been accepted since, and no two clocks are compared.
+//!
+//! | An outage is | Once | And then |
+//! |---|---|---|
+//! | closed | enough records have failed | fresh work is held, and probes go |
+//! | certain | no success can have gone unseen | it is shown as `down` |
+//! | declared | it is both, and a relapse has lasted five minutes | HQ's metric counts it |
+//! | announced | it is declared, and worth telling | its workspace gets the event |
 
 use std::time::Duration;
 
@@ -29,7 +39,7 @@ const MOST_FORGIVEN: u32 = 2000;
 
 /// A healthy success is not written down. So one may have been missed since a send that left this
 /// long before the first failure was stored.
-const UNWATCHED: Duration = Duration::from_secs(5);
+const TIME_TO_MISS_A_SUCCESS: Duration = Duration::from_secs(5);
 
 /// A destination that is sent nothing for this long is not reported to have recovered.
 const ANNOUNCEMENT_MEMORY: Duration = Duration::from_secs(30 * DAY.as_secs());
@@ -37,17 +47,19 @@ const ANNOUNCEMENT_MEMORY: Duration = Duration::from_secs(30 * DAY.as_secs());
 with_parts! {
     pub struct Breaker in BreakerParts {
         outage: Option<Outage>,
-        refusal: Option<Refusal>,
+        refusal: Option<Rejection>,
         comeback: Option<Comeback>,
         /// What its workspace has been told of, until it is told that it is over.
         announced: Option<Downtime>,
-        spell: u32,
+        spell: Spell,
         /// Whether any record has been set back in this spell, so that a success has one to end.
         has_setbacks: bool,
         /// A record that failed before this spell, and fails again, is to blame for that itself.
-        blames_before: u32,
+        blames_before: Spell,
     }
 }
+
+pub type Spell = u32;
 
 /// Sends that have failed, with no success since.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +86,7 @@ pub struct Outage {
 
 /// Its last sends were refused for good.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Refusal {
+pub struct Rejection {
     pub since: Time,
     pub cause: Cause,
     /// The provider says that the hook no longer exists, so it is asked no more.
@@ -117,7 +129,7 @@ impl Breaker {
         self.outage.as_ref()
     }
 
-    pub(super) fn refusal(&self) -> Option<&Refusal> {
+    pub(super) fn refusal(&self) -> Option<&Rejection> {
         self.refusal.as_ref()
     }
 
@@ -125,11 +137,11 @@ impl Breaker {
         self.outage.as_mut()?.probes.as_mut()
     }
 
-    pub(super) fn spell(&self) -> u32 {
+    pub(super) fn spell(&self) -> Spell {
         self.spell
     }
 
-    pub(super) fn blames(&self, first_failed_in: u32) -> bool {
+    pub(super) fn blames(&self, first_failed_in: Spell) -> bool {
         first_failed_in < self.blames_before
     }
 
@@ -138,8 +150,8 @@ impl Breaker {
         self.outage.is_some_and(|it| it.records >= RECORDS_BEFORE_DOWN_BY_TIME && !it.is_declared)
     }
 
-    /// Whether the latest success came after a long silence, or ended more than a run of bad records.
-    pub(super) fn has_only_just_come_back(&self, ended: &Outage) -> bool {
+    /// A relapse that was soon over was only a run of bad records, and is no reason to start gently again.
+    pub(super) fn may_be_frail_after(&self, ended: &Outage) -> bool {
         ended.since == ended.silent_since || self.comeback.is_some_and(|it| it.is_doubted)
     }
 
@@ -173,7 +185,7 @@ impl Breaker {
             lapses_at: now,
         });
         outage.cause = news.cause;
-        outage.is_certain |= news.left_at + UNWATCHED >= outage.silent_since;
+        outage.is_certain |= news.left_at + TIME_TO_MISS_A_SUCCESS >= outage.silent_since;
         outage.is_worth_telling |= news.is_worth_telling;
         // Rounded, so that a burst of failures that says nothing new writes nothing.
         if outage.probes.is_some() {
@@ -231,7 +243,7 @@ impl Breaker {
             return;
         }
         let since = self.refusal.map_or(now, |it| it.since);
-        self.refusal = Some(Refusal { since, cause, is_final, lapses_at: now.floor(HOUR) + DAY });
+        self.refusal = Some(Rejection { since, cause, is_final, lapses_at: now.floor(HOUR) + DAY });
     }
 
     /// The destination has accepted something, while `held` records wait for it. Returns the outage that

@@ -44,6 +44,7 @@ pub(super) enum Gate {
         since: Time,
         cause: Cause,
     },
+    /// Only probes go. It is shown as `down` once its outage is certain.
     Down(Outage, Probes),
     /// Only the pace does.
     Open,

@@ -73,13 +73,13 @@ impl<'a> Lane<'a> {
         id: &LaneId,
         workspace: &Workspace,
         destination: Option<&'a Destination>,
-        stored: (Option<&Health>, Option<&Share>),
+        (health, share): (Option<&Health>, Option<&Share>),
         now: Time,
     ) -> Lane<'a> {
         let suspended_since = workspace.suspended_since();
-        let mut health = stored.0.cloned().unwrap_or_else(|| Health::new(id.clone()));
+        let mut health = health.cloned().unwrap_or_else(|| Health::new(id.clone()));
         health.let_lapse(suspended_since.is_some(), now);
-        let share = stored.1.cloned().unwrap_or_else(|| Share::new(id.workspace.clone()));
+        let share = share.cloned().unwrap_or_else(|| Share::new(id.workspace.clone()));
         let is_watched = [OutcomeType::DestinationDown, OutcomeType::DestinationRecovered]
             .into_iter()
             .any(|news| workspace.subscribers_to(&news.into()).next().is_some());
@@ -122,7 +122,8 @@ impl<'a> Lane<'a> {
     }
 
     fn next_probe(&self, probes: &Probes) -> Option<Time> {
-        probes.next_at(self.health.window.in_lane(), self.health.retries.count())
+        // The probe that is on its way counts as held, or releasing it could lower the limit that allowed it.
+        probes.next_at(self.health.window.waiting(), self.health.retries.count())
     }
 
     /// Whether its sends are slow while its workspace is over its share of the consumers' time.

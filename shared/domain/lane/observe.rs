@@ -6,7 +6,7 @@ use super::Lane;
 use super::breaker::News;
 use super::handling::{Handling, Observation};
 use super::health::Gate;
-use super::pacer::Throttled;
+use super::pacer::TooManyRequests;
 use super::retry::Retry;
 use super::setback::Suspicion;
 use super::share::SLOW;
@@ -98,7 +98,7 @@ impl Lane<'_> {
             send.report.retry_after.unwrap_or_default().min(context.policy.backoff_max),
             self.limit(),
         );
-        let refusal = Throttled {
+        let refusal = TooManyRequests {
             left_at: send.left_at,
             asked,
             is_from_a_provider: !to.signs(),
@@ -142,7 +142,7 @@ impl Lane<'_> {
         let ended = health.breaker.accept(health.window.waiting(), now);
         let was_down = ended.is_some_and(|outage| outage.probes.is_some());
         health.retries.hear_success(now);
-        if was_down && ended.is_some_and(|it| health.breaker.has_only_just_come_back(&it)) {
+        if was_down && ended.is_some_and(|it| health.breaker.may_be_frail_after(&it)) {
             health.pacer.start_gently(now);
         }
         if was_down || health.retries.is_in_first_pass() {

@@ -60,7 +60,7 @@ pub struct Stop {
 
 /// A 429.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Throttled {
+pub(super) struct TooManyRequests {
     pub left_at: Time,
     pub asked: Duration,
     pub is_from_a_provider: bool,
@@ -163,7 +163,7 @@ impl Pacer {
         self.throttling.is_some_and(|it| it.has_slowed_the_lane())
     }
 
-    pub(super) fn refused(&mut self, limit: Option<Pace>, refusal: Throttled, now: Time) {
+    pub(super) fn refused(&mut self, limit: Option<Pace>, refusal: TooManyRequests, now: Time) {
         let is_the_first = self.throttling.is_none();
         let throttling =
             self.throttling.get_or_insert(Throttling::begin(refusal.is_from_a_provider, now));

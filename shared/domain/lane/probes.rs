@@ -10,7 +10,7 @@ use crate::domain::time::Time;
 /// The first nine go 2, 3, 4 … 10 seconds apart. They find any good eighth of a lane within a minute,
 /// and if the outage lasts a weekend they are what it costs. Then the interval doubles, up to five minutes.
 const FIRST_INTERVAL: Duration = Duration::from_secs(2);
-const BRISK_PROBES: u32 = 9;
+pub const BRISK_PROBES: u32 = 9;
 const STEADY_INTERVAL: Duration = Duration::from_secs(5 * 60);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(30 * 60);
 /// After two hours, the interval is this share of the silence: 15 minutes after six hours.

@@ -27,6 +27,8 @@ const LOOKAHEAD: Duration = Duration::from_secs(70);
 const SHORTEST_ALARM: Duration = Duration::from_secs(1);
 /// A probe is picked by counting rows only in a lane that is this short, and otherwise by time.
 const MOST_ROWS_SKIPPED: u64 = 1000;
+/// Some retries are of messages that have gone, and SQS may refuse a handle.
+const TRIED_FOR_ONE_CALL: u64 = 20;
 
 /// Which of a lane's rows. Urgent ones are apart from all the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +48,10 @@ pub enum Pick {
 pub enum Task {
     Release(Pick),
     CallBack(Wanted),
+    /// Those that must not wait for a probe.
+    CallBackUrgent(Wanted),
+    /// The first that SQS lets be called, as a probe.
+    CallBackOne(Wanted),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,13 +103,17 @@ impl Lane<'_> {
         let now = context.now;
         let plan = self.plan(context).filter(|_| !self.health.window.is_leased(now))?;
         self.health.window.take_lease(token, now);
-        match (&plan.task, self.health.breaker.probes().filter(|_| plan.is_probe)) {
-            (Task::Release(_), Some(probes)) => probes.picked += 1,
-            (Task::CallBack(_), Some(probes)) => probes.is_asked_for = false,
-            (_, None) => {}
-        }
-        if let Task::Release(_) = plan.task {
-            self.health.window.expect(plan.count, plan.turn(plan.count as usize - 1));
+        match plan.task {
+            Task::Release(_) => {
+                self.health.window.expect(plan.count, plan.turn(plan.count as usize - 1));
+                self.health
+                    .breaker
+                    .probes()
+                    .filter(|_| plan.is_probe)
+                    .into_iter()
+                    .for_each(|it| it.picked += 1);
+            }
+            Task::CallBack(_) | Task::CallBackUrgent(_) | Task::CallBackOne(_) => {}
         }
         let is_at_own_pace = matches!(plan.task, Task::Release(Pick::Oldest) | Task::CallBack(_));
         if is_at_own_pace && !plan.is_probe && self.uses_share(now) {
@@ -128,29 +138,34 @@ impl Lane<'_> {
     ) -> Next {
         let (health, now) = (&mut self.health, context.now);
         let Some(run) = health.window.give_back_lease(token) else { return Next::Rest };
-        let has_moved = match progress {
-            Progress::Released { published, left } => {
+        let has_moved = match (progress, &plan.task) {
+            (Progress::Released { published, left }, _) => {
                 health.window.stop_expecting(plan.count.saturating_sub(*published));
                 health.window.take_stock(&run, *published, *left, now);
                 *published > 0
             }
-            Progress::CalledBack { .. } if plan.is_probe => false,
-            Progress::CalledBack { called, reached } => {
-                if let Task::CallBack(wanted) = &plan.task {
-                    health.retries.advance(
-                        wanted,
-                        health.breaker.spell(),
-                        reached.clone(),
-                        plan.turn(*called as usize),
-                    );
-                }
+            (Progress::CalledBack { called, reached }, Task::CallBack(wanted)) => {
+                health.retries.advance(
+                    wanted,
+                    health.breaker.spell(),
+                    reached.clone(),
+                    plan.turn(*called as usize),
+                );
                 health.window.note_movement(now);
                 if !health.retries.has_recall() && *called == 0 && !health.window.is_busy() {
                     health.recovering_since = None;
                 }
                 true
             }
-            Progress::None => false,
+            (Progress::CalledBack { .. }, Task::CallBackUrgent(_)) => {
+                health.retries.forget_urgent();
+                true
+            }
+            (Progress::CalledBack { .. }, Task::CallBackOne(_)) => {
+                health.breaker.probes().into_iter().for_each(|probes| probes.is_asked_for = false);
+                false
+            }
+            (Progress::CalledBack { .. }, Task::Release(_)) | (Progress::None, _) => false,
         };
         // Without news or progress, another run would only do the same.
         let goes_on = (run.was_woken || has_moved) && self.plan(context).is_some();
@@ -263,22 +278,31 @@ impl Lane<'_> {
     fn plan_probe(&self, probes: &Probes, now: Time) -> Option<Plan> {
         let health = &self.health;
         self.next_probe(probes).filter(|due| *due <= now && health.window.on_the_way() == 0)?;
-        let task = match health.window.held() {
-            Some(held) => Task::Release(pick(probes.place(held.newest), held)),
-            None if probes.is_asked_for && health.retries.count() > 0 => {
-                Task::CallBack(health.retries.wanted(health.breaker.spell()))
+        let (retries, spell) = (&health.retries, health.breaker.spell());
+        if let Some(wanted) = retries.wanted_urgently(spell).filter(|_| probes.is_asked_for) {
+            return Some(Plan::at_once(
+                Task::CallBackUrgent(wanted),
+                FASTEST_RELEASE.sends_in(RUN),
+                now,
+            ));
+        }
+        let (task, count) = match health.window.held() {
+            Some(held) => (Task::Release(pick(probes.place(held.newest), held)), 1),
+            None if probes.is_asked_for && retries.count() > 0 => {
+                (Task::CallBackOne(retries.wanted(spell)), TRIED_FOR_ONE_CALL)
             }
             None => return None,
         };
-        Some(Plan { is_probe: true, ..Plan::at_once(task, 1, now) })
+        Some(Plan { is_probe: true, ..Plan::at_once(task, count, now) })
     }
 
     /// What has been attempted has waited the longest, and takes up room in the queue, so it goes first.
     fn plan_at_own_pace(&self, context: &RuleContext) -> Option<Plan> {
         let (health, now) = (&self.health, context.now);
         // Rows of records that have ended take no turn, so the lane hurries until it is past them.
-        let hurry = 2_f64.powi(health.window.empty_batches().min(16).cast_signed());
-        let mut pace = Pace(self.pace().unwrap_or(UNPACED_RECALL).0 * hurry).min(FASTEST_RELEASE);
+        let speed_up = 2_f64.powi(health.window.empty_batches().min(16).cast_signed());
+        let mut pace =
+            Pace(self.pace().unwrap_or(UNPACED_RECALL).0 * speed_up).min(FASTEST_RELEASE);
         let mut first_turn =
             health.pacer.next_turn().max(now) + pace.time_for(health.window.on_the_way());
         if self.uses_share(now) {

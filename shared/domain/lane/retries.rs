@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use super::breaker::Spell;
 use super::parts::with_parts;
 use super::retry::{Rank, Retry};
 use super::tally::{Recount, Tally};
@@ -32,7 +33,9 @@ with_parts! {
         /// Whether any are to be called back at the next success.
         await_success: bool,
         /// A person has asked for all that were set back before this spell, the blamed too.
-        asked_before: u32,
+        asked_before: Spell,
+        /// Whether an urgent one has been stored since they were last called ahead of a probe.
+        has_urgent: bool,
         recall: Option<Recall>,
     }
 }
@@ -43,15 +46,16 @@ pub struct Recall {
     pub busy_until: Time,
     /// The position of the last that this pass has called.
     pub reached: Option<String>,
+    /// Whether it has got to the end once, and is only looking for stragglers.
     pub is_last_pass: bool,
-
+    /// How many more of those that it calls may fail before it stops.
     pub failures_left: u32,
 }
 
 /// The retries that a recall is for: of each rank in turn, those from before its spell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wanted {
-    pub ranks: [(Rank, u32); 3],
+    pub ranks: [(Rank, Spell); 3],
     pub after: Option<String>,
 }
 
@@ -95,14 +99,24 @@ impl Retries {
         self.recall.is_some() || (self.count() > 0 && !self.tally.is_settled())
     }
 
-    pub(super) fn wanted(&self, spell: u32) -> Wanted {
+    pub(super) fn wanted(&self, spell: Spell) -> Wanted {
         let ranks =
             [(Rank::Urgent, spell), (Rank::Ordinary, spell), (Rank::Blamed, self.asked_before)];
         Wanted { ranks, after: self.recall.as_ref().and_then(|recall| recall.reached.clone()) }
     }
 
+    /// The urgent ones alone, if there may be any.
+    pub(super) fn wanted_urgently(&self, spell: Spell) -> Option<Wanted> {
+        let ranks = [(Rank::Urgent, spell), (Rank::Ordinary, 0), (Rank::Blamed, 0)];
+        self.has_urgent.then_some(Wanted { ranks, after: None })
+    }
+
+    pub(super) fn forget_urgent(&mut self) {
+        self.has_urgent = false;
+    }
+
     /// Whether a recall in this `spell` is for `retry`.
-    pub(super) fn wants(&self, retry: &Retry, spell: u32) -> bool {
+    pub(super) fn wants(&self, retry: &Retry, spell: Spell) -> bool {
         let rank = retry.call.as_ref().map(|call| call.rank);
         self.wanted(spell)
             .ranks
@@ -111,16 +125,18 @@ impl Retries {
     }
 
     pub(super) fn add(&mut self, retry: &Retry, is_new: bool, cause: Cause, now: Time) {
-        if is_new {
+        // A tally can have lost count of it, and one of none is never recounted.
+        if is_new || self.count() == 0 {
             self.tally.add(1, now);
         }
         self.cause = Some(cause);
+        self.has_urgent |= retry.call.as_ref().is_some_and(|call| call.rank == Rank::Urgent);
         // To the minute, so that a burst of failures that says nothing new writes nothing.
         self.lapses_at = self.lapses_at.max(retry.keep_until().floor(MINUTE) + MINUTE);
     }
 
     pub(super) fn remove(&mut self, at: Option<Time>, now: Time) {
-        self.tally.take(self.tally.still_to_count(at), now);
+        self.tally.take(self.tally.unless_recounted(at), now);
     }
 
     pub(super) fn to_recount(&self, now: Time) -> Option<Tally> {
@@ -146,14 +162,14 @@ impl Retries {
     }
 
     pub(super) fn call_back(&mut self, now: Time) {
-        if std::mem::take(&mut self.await_success) && self.count() > 0 {
+        if std::mem::take(&mut self.await_success) {
             self.begin_recall(now);
         }
     }
 
-    pub(super) fn call_back_all(&mut self, spell: u32, now: Time) {
+    pub(super) fn call_back_all(&mut self, spell: Spell, now: Time) {
         if self.count() > 0 {
-            (self.asked_before, self.recall) = (spell, None);
+            (self.asked_before, self.recall, self.await_success) = (spell, None, false);
             self.begin_recall(now);
         }
     }
@@ -190,7 +206,7 @@ impl Retries {
     pub(super) fn advance(
         &mut self,
         wanted: &Wanted,
-        spell: u32,
+        spell: Spell,
         reached: Option<String>,
         busy_until: Time,
     ) {
@@ -211,7 +227,9 @@ impl Retries {
     }
 
     pub(super) fn let_lapse(&mut self, now: Time) {
-        if self.count() == 0 || self.lapses_at <= now {
+        // The tally may be wrong, so a call back that is owed does not depend on it.
+        let owes_nothing = !self.await_success && self.recall.is_none();
+        if (self.count() == 0 && owes_nothing) || self.lapses_at <= now {
             *self = Retries::default();
         }
     }

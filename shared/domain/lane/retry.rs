@@ -6,6 +6,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::breaker::Spell;
 use crate::domain::ids::DestinationName;
 use crate::domain::time::Time;
 use crate::domain::work::{Dispatch, Track};
@@ -19,12 +20,12 @@ pub(super) const TIME_TO_COME_BACK: Duration = Duration::from_secs(15 * 60);
 pub struct Retry {
     pub dispatch: Dispatch,
     pub destination: DestinationName,
-    /// When SQS will bring it back unless it is called. This only explains.
+    /// When SQS will bring it back unless it is called. Nothing is sent because this has come.
     pub until: Time,
     /// The breaker's spell in which it was set back.
-    pub spell: u32,
+    pub spell: Spell,
     /// Absent if it has only been kept from going, as by a pause.
-    pub first_failed_in: Option<u32>,
+    pub first_failed_in: Option<Spell>,
     pub call: Option<Call>,
 }
 
@@ -43,7 +44,7 @@ pub struct Call {
 pub enum Rank {
     Urgent,
     Ordinary,
-    /// It has failed while others were accepted, so only a person calls it back.
+    /// It has failed, or been told to wait, while others were accepted. So only a person calls it back.
     Blamed,
 }
 

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::Lane;
+use super::breaker::Spell;
 use super::handling::{Handling, Setback};
 use super::health::Gate;
 use super::retry::{Call, Rank, Retry, SHORTEST_CALLED_BACK};
@@ -14,13 +15,13 @@ use crate::domain::sending::Cause;
 use crate::domain::time::Time;
 
 /// While we are sending too fast, a record can get this many 429s before they are held against it.
-const TIMES_UNLUCKY: u32 = 2;
+const REFUSALS_EXCUSED_BY_THE_PACE: u32 = 2;
 
 /// What the lane makes of a record that a consumer has handled.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Suspicion {
     /// The spell in which it was admitted.
-    pub spell: u32,
+    pub spell: Spell,
     /// It had failed before, and others have been accepted since.
     pub is_blamed: bool,
     /// A success or a resume has come since it was admitted.
@@ -52,7 +53,15 @@ impl Lane<'_> {
     ) -> Option<Retry> {
         let (setback, now) = (handling.setback.as_ref()?, context.now);
         let stretched = self.stretched_wait(setback.receive, suspicion, context);
+        // A 429 that is not about the pace is about its own record, whose wait it has named.
+        let asked = handling
+            .sent
+            .as_ref()
+            .and_then(|it| it.report.retry_after)
+            .filter(|_| setback.cause == Cause::RateLimited);
+        let is_slowed = self.health.pacer.is_slowed_by_429s();
         let rank = match stretched {
+            _ if asked > stretched && !is_slowed && self.gate() == Gate::Open => Rank::Blamed,
             None if suspicion.is_blamed => Rank::Blamed,
             _ if setback.is_urgent => Rank::Urgent,
             _ => Rank::Ordinary,
@@ -62,12 +71,11 @@ impl Lane<'_> {
         let until = wait.ends_at(now);
 
         let Setback { dispatch, receive, track, handle, cause, .. } = setback.clone();
-        let is_our_doing = cause == Cause::RateLimited
-            && self.health.pacer.is_slowed_by_429s()
-            && receive <= TIMES_UNLUCKY;
-        let failed_in = (handling.sent.is_some() && !is_our_doing).then_some(suspicion.spell);
+        let was_too_soon =
+            cause == Cause::RateLimited && is_slowed && receive <= REFUSALS_EXCUSED_BY_THE_PACE;
+        let failed_in = (handling.sent.is_some() && !was_too_soon).then_some(suspicion.spell);
         // What was only sent too soon needs no rest, and would be the last of its burst by half a minute.
-        let is_worth_calling = until.since(now) > SHORTEST_CALLED_BACK || is_our_doing;
+        let is_worth_calling = until.since(now) > SHORTEST_CALLED_BACK || was_too_soon;
         let retry = Retry {
             dispatch,
             destination: self.health.lane.destination.clone(),
@@ -116,12 +124,12 @@ impl Lane<'_> {
         if matches!(gate, Gate::Suspended { .. }) {
             health.pauses.meet_suspension();
         }
-        let has_had_it = retry.spell < health.breaker.spell() && gate == Gate::Open;
-        if !has_had_it {
+        let has_missed_a_success = retry.spell < health.breaker.spell() && gate == Gate::Open;
+        if !has_missed_a_success {
             health.breaker.note_setback();
         }
         match retry.call {
-            Some(_) if has_had_it => health.retries.call_back_shortly(now),
+            Some(_) if has_missed_a_success => health.retries.call_back_shortly(now),
             Some(_) => health.retries.await_success(),
             None => {}
         }

@@ -42,7 +42,7 @@ impl Tally {
 
     /// One, for a row that came or went `at` a time which the latest recount has not seen. With no
     /// time it is none, and the next recount finds it.
-    pub(super) fn still_to_count(&self, at: Option<Time>) -> u64 {
+    pub(super) fn unless_recounted(&self, at: Option<Time>) -> u64 {
         u64::from(at.is_some_and(|at| at >= self.counted_at))
     }
 

@@ -96,16 +96,12 @@ impl Window {
         self.held
     }
 
-    pub(super) fn in_lane(&self) -> u64 {
-        self.held.map_or(0, |held| held.tally.count)
-    }
-
     pub(super) fn on_the_way(&self) -> u64 {
         self.released.map_or(0, |released| released.count)
     }
 
     pub(super) fn waiting(&self) -> u64 {
-        self.in_lane() + self.on_the_way()
+        self.held.map_or(0, |held| held.tally.count) + self.on_the_way()
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -118,7 +114,7 @@ impl Window {
 
     /// A row with its place at `since` was added `at` this time.
     pub(super) fn add_row(&mut self, since: Time, is_urgent: bool, at: Option<Time>, now: Time) {
-        let count = self.held.map(|held| held.tally).unwrap_or_default().still_to_count(at);
+        let count = self.held.map(|held| held.tally).unwrap_or_default().unless_recounted(at);
         let tally = Tally { count, changed_at: now, counted_at: Time::NEVER };
         let row = Some(Held {
             tally,
@@ -135,7 +131,7 @@ impl Window {
 
     /// A record ended `at` this time, and took its row with it.
     pub(super) fn remove_row(&mut self, at: Option<Time>, now: Time) {
-        self.held.iter_mut().for_each(|held| held.tally.take(held.tally.still_to_count(at), now));
+        self.held.iter_mut().for_each(|held| held.tally.take(held.tally.unless_recounted(at), now));
     }
 
     pub(super) fn to_recount(&self, now: Time) -> Option<Tally> {

@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 
-use crate::domain::lane::breaker::{BreakerParts, Downtime, Outage, Refusal};
+use crate::domain::lane::breaker::{BreakerParts, Downtime, Outage, Rejection};
 use crate::domain::lane::health::Health;
 use crate::domain::lane::learning::{Learnt, Sends};
 use crate::domain::lane::pace::Pace;
 use crate::domain::lane::pacer::{LONGEST_STOP, PacerParts};
 use crate::domain::lane::pause::{Pause, PausesParts};
-use crate::domain::lane::probes::Probes;
+use crate::domain::lane::probes::{BRISK_PROBES, Probes};
 use crate::domain::lane::tally::Tally;
 use crate::domain::lane::window::{Held, Released, Run, WindowParts};
 use crate::domain::sending::Cause;
@@ -75,7 +75,7 @@ struct Trouble {
 #[serde(rename_all = "snake_case")]
 enum Stage {
     Failing { records: Vec<String> },
-    Down { probe_at: Time },
+    Down {},
     Refusing,
     Gone,
 }
@@ -172,12 +172,18 @@ impl From<Trouble> for BreakerParts {
             probes,
             lapses_at,
         };
-        let refusal = |is_final| Refusal { since, cause, is_final, lapses_at };
+        let refusal = |is_final| Rejection { since, cause, is_final, lapses_at };
         let (outage, refusal) = match stage {
             Stage::Failing { records } => (Some(outage(records.len(), None)), None),
-            Stage::Down { probe_at } => {
-                let probes =
-                    Probes { since, latest_at: probe_at, sent: 0, picked: 0, is_asked_for: true };
+            // Its next probe is brought forward to now, which costs less than working out where it stood.
+            Stage::Down {} => {
+                let probes = Probes {
+                    since,
+                    latest_at: since,
+                    sent: BRISK_PROBES,
+                    picked: 0,
+                    is_asked_for: true,
+                };
                 (Some(outage(0, Some(probes))), None)
             }
             Stage::Refusing => (None, Some(refusal(false))),

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{is_default, stored_as, stored_as_parts};
-use crate::domain::lane::breaker::{Breaker, BreakerParts, Comeback, Downtime, Outage, Refusal};
+use crate::domain::lane::breaker::{Breaker, BreakerParts, Comeback, Downtime, Outage, Rejection};
 use crate::domain::lane::health::Health;
 use crate::domain::lane::learning::{Learnt, Sends};
 use crate::domain::lane::pace::Pace;
@@ -32,7 +32,7 @@ stored_as! {
     Health => HealthShape,
     Outage => OutageShape,
     Probes => ProbesShape,
-    Refusal => RefusalShape,
+    Rejection => RejectionShape,
     Comeback => ComebackShape,
     Downtime => DowntimeShape,
     Learnt => LearntShape,
@@ -76,7 +76,7 @@ struct BreakerShape {
     #[serde(default, skip_serializing_if = "is_default")]
     outage: Option<Outage>,
     #[serde(default, skip_serializing_if = "is_default")]
-    refusal: Option<Refusal>,
+    refusal: Option<Rejection>,
     #[serde(default, skip_serializing_if = "is_default")]
     comeback: Option<Comeback>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -118,8 +118,8 @@ struct ProbesShape {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Refusal")]
-struct RefusalShape {
+#[serde(remote = "Rejection")]
+struct RejectionShape {
     since: Time,
     cause: Cause,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -305,6 +305,8 @@ struct RetriesShape {
     await_success: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     asked_before: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    has_urgent: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     recall: Option<Recall>,
 }

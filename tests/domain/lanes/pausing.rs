@@ -63,7 +63,7 @@ fn with_nothing_held_a_resume_calls_one_retry_back_as_its_probe() {
     let mut lane = down(&to);
     assert_eq!(planned(&lane, 9), None);
     lane.resume(Party::Hq, time(9)).unwrap();
-    assert!(matches!(planned(&lane, 9), Some((Task::CallBack(_), 1))));
+    assert!(matches!(planned(&lane, 9), Some((Task::CallBackOne(_), _))));
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! Lanes on the real stack. How long each of these takes is for `bench/run lanes`.
 
+mod calling_back;
 mod outages;
 mod pacing;
+mod partial_failures;
 mod pauses;
 
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::support::{Receiver, Stack, Tenant};
+
+/// No retry comes back by itself within a test, so only what the lane does reaches the receiver.
+const NO_RETRIES: [&str; 2] = ["BackoffBaseSeconds=3600", "HoldSeconds=3600"];
 
 /// A workspace whose destination `hook` leads to `receiver`, with these further settings.
 async fn tenant_with_hook(stack: &Stack, receiver: &Receiver, mut settings: Value) -> Tenant {

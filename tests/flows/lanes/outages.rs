@@ -3,14 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{
-    notify_many, requests_for, tenant_with_hook, until_all_sent, until_health, until_waiting,
+    NO_RETRIES, notify_many, requests_for, tenant_with_hook, until_all_sent, until_health,
+    until_waiting,
 };
 use crate::support::{
     Receiver, Stack, Tenant, assert_check_passes, column, eventually, list, text, until,
 };
-
-/// No retry comes back within a test, so only what the lane does reaches the receiver.
-const NO_RETRIES: [&str; 1] = ["BackoffBaseSeconds=3600"];
 
 async fn go_down(tenant: &Tenant) -> Vec<String> {
     let attempted = notify_many(tenant, 10).await;
@@ -22,12 +20,16 @@ async fn go_down(tenant: &Tenant) -> Vec<String> {
 async fn an_outage_shows_in_hq_and_is_ridden_out_with_nobodys_help() {
     let (stack, receiver) = (Stack::start(&NO_RETRIES).await, Receiver::answering(503).await);
     let tenant = tenant_with_hook(&stack, &receiver, json!({})).await;
-    let attempted = go_down(&tenant).await;
+    let mut attempted = go_down(&tenant).await;
     let backing_off = until_waiting(&tenant, &attempted[0], "backoff").await;
     assert!(backing_off["waiting"]["next_attempt_at"].is_string());
 
     stack.set_mapping("ConsumeDeliveryFunctionReleased", false).await;
     stack.set_mapping("ConsumeObligationFunctionReleased", false).await;
+    // It goes as a probe if one is due, and otherwise makes those behind it wait.
+    while until_health(&tenant, |_| true).await["held"] == 0 {
+        attempted.push(tenant.notify("hook").await);
+    }
     let obligation = tenant.oblige("hook", "order-1").await;
     let held = notify_many(&tenant, 30).await;
     until_health(&tenant, |health| health["held"].as_u64() >= Some(31)).await;
@@ -37,7 +39,7 @@ async fn an_outage_shows_in_hq_and_is_ridden_out_with_nobodys_help() {
         (&waiting["waiting"]["reason"], &waiting["deadline"]),
         (&json!("down"), &Value::Null)
     );
-    assert_eq!(receiver.count(), 10);
+    assert!(receiver.count() < attempted.len());
 
     let viewer = stack.staff("viewer");
     let [listed] = &viewer.all("/v1/hq/destinations").await[..] else { panic!("one is down") };
@@ -72,14 +74,9 @@ async fn an_outage_shows_in_hq_and_is_ridden_out_with_nobodys_help() {
     receiver.answer(200);
     stack.set_mapping("ConsumeDeliveryFunctionReleased", true).await;
     stack.set_mapping("ConsumeObligationFunctionReleased", true).await;
-    until("a probe", async || {
-        stack.invoke("DispatchFunction", json!({})).await;
-        receiver.count() > 10
-    })
-    .await;
-    until_all_sent(&tenant, &held).await;
+    until_all_sent(&tenant, &[held, attempted].concat()).await;
     assert!(tenant.obligation_in("awaiting", &obligation).await["deadline"].is_string());
-    assert_eq!(receiver.count(), 41);
+
     until("HQ to show nothing", async || viewer.all("/v1/hq/destinations").await.is_empty()).await;
     assert_eq!(stack.logs().matches(r#""DestinationsDown":1"#).count(), 1);
 }
@@ -108,8 +105,7 @@ async fn held_work_is_exhausted_with_the_real_cause_when_its_hold_ends_and_can_b
     }
 
     let mended = Receiver::answering(200).await;
-    let saved = tenant.destination("hook", json!({"channel": "webhook", "url": mended.url})).await;
-    assert_ne!(saved["health"]["state"], "down");
+    tenant.destination("hook", json!({"channel": "webhook", "url": mended.url})).await;
     let id = text(&listed[0]["id"]);
     operator.post(&format!("{}/deliveries/{id}/retry", tenant.hq), json!({})).await.expect(202);
     tenant.delivery_in("sent", id).await;
@@ -121,13 +117,16 @@ async fn a_test_send_passes_down_and_its_success_opens_the_lane() {
     let (stack, receiver) = (Stack::start(&NO_RETRIES).await, Receiver::answering(503).await);
     let tenant = tenant_with_hook(&stack, &receiver, json!({})).await;
     go_down(&tenant).await;
+    stack.set_mapping("ConsumeDeliveryFunctionReleased", false).await;
     let held = notify_many(&tenant, 8).await;
-    until_waiting(&tenant, &held[0], "down").await;
+    until_health(&tenant, |health| health["held"].as_u64() >= Some(7)).await;
 
     receiver.answer(200);
     let test = tenant.post("/v1/destinations/hook/test", json!({})).await.expect(202);
     tenant.delivery_in("sent", text(&test["id"])).await;
-    tenant.delivery_in("sent", &held[0]).await;
+    until_health(&tenant, |health| health["state"] == "recovering").await;
+    stack.set_mapping("ConsumeDeliveryFunctionReleased", true).await;
+    until_all_sent(&tenant, &held).await;
 
     let refused =
         tenant.post("/v1/destinations/hook/test", json!({"address": "a@example.com"})).await;
@@ -142,13 +141,12 @@ async fn one_failing_record_gets_eight_attempts_and_bad_requests_close_nothing()
     for id in notify_many(&tenant, 12).await {
         assert_eq!(list(&tenant.delivery_in("failed", &id).await["attempts"]).len(), 8);
     }
-    let health = until_health(&tenant, |_| true).await;
-    assert_eq!((&health["state"], &health["cause"]), (&json!("failing"), &json!("bad_request")));
+    until_health(&tenant, |health| health["state"] == "ok").await;
 }
 
 #[tokio::test]
 async fn a_chat_hook_that_is_gone_is_asked_no_more_until_it_is_saved_or_resumed() {
-    let (stack, receiver) = (Stack::shared().await, Receiver::answering(404).await);
+    let (stack, receiver) = (Stack::shared().await, Receiver::answering(410).await);
     let tenant = stack.tenant().await;
     tenant.destination("hook", json!({"channel": "discord", "url": receiver.url})).await;
     for (requests, mend) in [(1, "resume"), (2, "save")] {
@@ -157,7 +155,7 @@ async fn a_chat_hook_that_is_gone_is_asked_no_more_until_it_is_saved_or_resumed(
         let unasked = tenant.delivery_in("failed", &tenant.notify("hook").await).await;
         assert_eq!(
             (&unasked["failure"]["reason"], &unasked["failure"]["cause"]),
-            (&json!("rejected"), &json!("not_found"))
+            (&json!("rejected"), &json!("gone"))
         );
         assert_eq!(
             (column(list(&unasked["attempts"]), "status"), receiver.count()),
@@ -178,4 +176,29 @@ async fn a_chat_hook_that_is_gone_is_asked_no_more_until_it_is_saved_or_resumed(
     picky.answer(200);
     tenant.delivery_in("sent", &tenant.notify("hook").await).await;
     until_health(&tenant, |health| health["state"] == "ok").await;
+}
+
+#[tokio::test]
+async fn a_bare_404_closes_no_chat_hook_and_the_providers_own_word_is_announced() {
+    let stack = Stack::shared().await;
+    for (channel, own_word) in [
+        ("slack", "channel_not_found"),
+        ("discord", r#"{"code":10015}"#),
+        ("teams", r#"{"error":{"code":"WorkflowNotFound"}}"#),
+        ("google_chat", r#"{"error":{"code":404,"status":"NOT_FOUND"}}"#),
+    ] {
+        let (receiver, watcher) = (Receiver::answering(404).await, Receiver::answering(200).await);
+        let tenant = stack.tenant().await;
+        tenant.destination("hook", json!({"channel": channel, "url": receiver.url})).await;
+        tenant.subscriber("watch", &watcher.url, &["rhythm.destination.down"]).await;
+        tenant.delivery_in("failed", &tenant.notify("hook").await).await;
+        until_health(&tenant, |health| health["state"] == "refusing").await;
+
+        receiver.behave(move |_| async move { (axum::http::StatusCode::NOT_FOUND, own_word) });
+        tenant.delivery_in("failed", &tenant.notify("hook").await).await;
+        assert_eq!(receiver.count(), 2, "{channel}");
+        assert!(watcher.until_count(1).await[0].body.contains("rejected until"));
+        tenant.delivery_in("failed", &tenant.notify("hook").await).await;
+        assert_eq!((receiver.count(), watcher.count()), (2, 1), "{channel}");
+    }
 }

@@ -183,3 +183,26 @@ async fn the_schedule_finds_a_lane_whose_wakes_were_lost_and_the_check_one_that_
     eventually("the metric", async || stack.logs().find(r#""StalledLanes":1"#)).await;
     until_all_sent(&tenant, &ids).await;
 }
+
+#[tokio::test]
+async fn withdrawn_work_leaves_the_count_and_the_end_of_a_suspension_needs_no_schedule() {
+    let (stack, receiver) = (Stack::start(&[]).await, Receiver::answering(200).await);
+    let (tenant, ids) = paused_with(&stack, &receiver, 12).await;
+    tenant.destination("hook", json!({"hold_seconds": 3600})).await;
+    for id in &ids[2..] {
+        tenant.post(&format!("/v1/deliveries/{id}/withdraw"), json!({})).await.expect(200);
+    }
+    until_health(&tenant, |health| health["held"] == 2).await;
+
+    stack.set_status(&tenant, "suspended").await;
+    let resume = format!("{}/destinations/hook/resume", tenant.hq);
+    stack
+        .staff("operator")
+        .post(&resume, json!({"reason": "Only the suspension is left"}))
+        .await
+        .expect(200);
+    stack.until_idle().await;
+    assert_eq!(receiver.count(), 0);
+    stack.set_status(&tenant, "operational").await;
+    until_all_sent(&tenant, &ids[..2]).await;
+}
