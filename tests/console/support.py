@@ -130,6 +130,8 @@ class Stack:
 def running_stack(directory, *options):
     assert RHYTHM.exists(), f"{RHYTHM} is missing: run `cargo build --bins` first"
     command = [RHYTHM, "dev", "--empty", "--port", "0", "--exit-with-stdin"]
+    # Held work would otherwise wait three days to become a dead letter.
+    command += ["--set", "HoldSeconds=7"]
     command += ["--dir", directory, "--functions-dir", RHYTHM.parent, *options]
     info = directory / "stack.json"
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:

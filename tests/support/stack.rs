@@ -43,6 +43,10 @@ async fn launch(arguments: &[&str]) -> Arc<Running> {
     command
         .args(["dev", "--port", "0", "--empty", "--exit-with-stdin", "--no-schedules", "--dir"])
         .arg(dir.path());
+    // Held work would otherwise wait three days to become a dead letter.
+    if !arguments.iter().any(|argument| argument.starts_with("HoldSeconds=")) {
+        command.args(["--set", "HoldSeconds=7"]);
+    }
     for argument in arguments {
         command.args((!argument.starts_with("--")).then_some("--set")).arg(argument);
     }
