@@ -35,7 +35,7 @@ fn only_needs_mending(cause: Cause) -> bool {
     matches!(cause, AddressBlocked | BadReply | BadRequest | NotFound | Redirect | Unauthorized)
 }
 
-/// What would make it go sooner. Nothing does for a backoff.
+/// What would make it go sooner.
 fn about_its_lane(story: &Story, standing: Standing) -> Option<String> {
     let (workspace, destination, caller) = (story.workspace, story.destination, standing.caller);
     let resume = match caller {
@@ -48,19 +48,25 @@ fn about_its_lane(story: &Story, standing: Standing) -> Option<String> {
         Caller::Staff(_) => "an operator or the workspace".to_owned(),
     };
     Some(match story.waiting?.reason.known()? {
-        WaitReason::Backoff => return None,
+        WaitReason::Backoff => format!(
+            "It is tried again by itself. If the destination is repaired, {resume} can cut a long \
+             wait short."
+        ),
         WaitReason::Paced => {
             "Held work goes by itself, oldest first, at its destination's pace.".to_owned()
         }
         WaitReason::Down => format!(
             "Held work goes by itself once a probe succeeds, and fails if its hold ends first. \
-             If the destination is repaired, {resume} can send it now."
+             If the destination is repaired, {resume} can send a probe now."
         ),
         WaitReason::Paused => format!(
             "Nothing is sent until the pause ends, or {resume} ends it. Only staff can end a pause by staff."
         ),
         WaitReason::Suspended => {
-            format!("Nothing is sent during the suspension. {}", standing.way_to_resume(workspace))
+            format!(
+                "It goes when the suspension ends, unless its hold ends first. {}",
+                standing.way_to_resume(workspace)
+            )
         }
     })
 }

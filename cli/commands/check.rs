@@ -108,8 +108,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     }
     if report.held > 0 {
         context.output.remark(format!(
-            "Held: {} waiting for a destination that is paced, down or paused. \
-             `rhythm failing` shows which.",
+            "Held: {} waiting for a destination that is paced, recovering, down or paused, or for \
+             a suspension to end. `rhythm failing` shows which, and how much is retrying.",
             count(report.held, "record")
         ));
     }

@@ -13,7 +13,7 @@ use rhythm::domain::sending::Cause;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::destinations::columns::HEALTH;
+use super::destinations::columns::{self, RETRYING};
 use super::standing::Caller;
 use super::{Context, Length, health, name};
 use crate::answer::{self, Answer, Listed};
@@ -28,14 +28,9 @@ const GROUP: &[Column<Group>] = &[
     ("health", |it| joined(&it.health)),
     ("since", |it| it.since.map_or(Empty, Age)),
     ("held", |it| field(it.held)),
+    (RETRYING, |it| field(it.retrying)),
     ("destinations", |it| field(it.destinations.len())),
     ("workspaces", |it| joined(&it.workspaces)),
-];
-const WHICH: &[Column<Destination>] = &[
-    ("workspace", |it| field(&it.workspace)),
-    ("destination", |it| field(&it.name)),
-    ("channel", |it| field(&it.channel)),
-    ("origin", |it| optional(&it.origin)),
 ];
 
 #[derive(clap::Args)]
@@ -43,7 +38,7 @@ pub struct Args {
     /// List each destination, instead of groups
     #[arg(long)]
     each: bool,
-    /// Only in this state: down, refusing, failing, paused or paced
+    /// Only in this state: down, refusing, failing, paused, paced or recovering
     #[arg(long, value_name = "STATE")]
     health: Option<String>,
     /// Only in this workspace
@@ -70,12 +65,14 @@ struct Group {
     /// When the first of them began.
     since: Option<Timestamp>,
     held: u64,
+    retrying: u64,
     workspaces: BTreeSet<WorkspaceId>,
     destinations: Vec<Answer<Destination>>,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     let (api, output) = (context.staff_for(args.workspace.as_deref()).await?, context.output);
+    let is_narrowed = args.health.is_some() || args.channel.is_some() || args.origin.is_some();
     let query = Query::from_options(|unknown| HealthFilter {
         health: unknown.or_parse("health", &args.health),
         workspace: unknown.or_parse("workspace", &args.workspace),
@@ -85,16 +82,19 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let answers = api.list("/v1/hq/destinations", &query, None).await?.items;
     let mut troubled: Vec<_> = answer::read_all(&answers)?.into_iter().zip(answers).collect();
     troubled.sort_by_key(|(it, _): &(Destination, _)| {
-        (rank(&it.health.state), Reverse(it.health.held))
+        (rank(&it.health.state), Reverse(it.health.held + it.health.retrying))
     });
-    let hints = hints(&troubled, Caller::of(&api).await?);
+    let mut hints = hints(&troubled, Caller::of(&api).await?);
+    if troubled.is_empty() && is_narrowed {
+        hints.push("Work may wait elsewhere: run it without the filters to see.".to_owned());
+    }
 
     if args.each {
         let items = troubled.into_iter().map(|(_, answer)| answer).collect();
-        print(&[WHICH, HEALTH].concat(), items, args.length, output)?;
+        print(&columns::across_workspaces(output), items, args.length, output)?;
     } else {
         let items = group(troubled).iter().map(Answer::of).collect::<Result<_>>()?;
-        print(GROUP, items, args.length, output)?;
+        print(&columns::arranged(GROUP.to_vec(), output), items, args.length, output)?;
     }
     hints.iter().for_each(|hint| output.remark(hint));
     Ok(())
@@ -126,12 +126,14 @@ fn group(worst_first: Vec<(Destination, Answer<Destination>)>) -> Vec<Group> {
         }
         group.since = group.since.into_iter().chain(health.since).min();
         group.held += health.held;
+        group.retrying += health.retrying;
         group.workspaces.insert(workspace);
         group.destinations.push(answer);
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
-    groups
-        .sort_by_key(|it| (it.health.first().map(rank), Reverse((it.held, it.destinations.len()))));
+    groups.sort_by_key(|it| {
+        (it.health.first().map(rank), Reverse((it.held + it.retrying, it.destinations.len())))
+    });
     groups
 }
 
@@ -153,8 +155,10 @@ fn hints(worst_first: &[(Destination, Answer<Destination>)], caller: Caller) -> 
         return Vec::new();
     };
     let held: u64 = worst_first.iter().map(|(it, _)| it.health.held).sum();
+    let retrying: u64 = worst_first.iter().map(|(it, _)| it.health.retrying).sum();
+    let backlog = health::backlog(held, retrying);
     let all = count(worst_first.len(), "destination");
-    let mut hints = vec![format!("{all} not ok, with about {held} held; --each lists them.")];
+    let mut hints = vec![format!("{all} not ok, with {backlog}; --each lists them.")];
     if let Some(state) = health.state.known() {
         hints.push(format!("{}: {}", health.state, health::meaning(state)));
     }
@@ -174,7 +178,7 @@ fn hints(worst_first: &[(Destination, Answer<Destination>)], caller: Caller) -> 
             HealthState::Failing | HealthState::Paced | HealthState::Recovering | HealthState::Ok,
         )
         | None => {
-            format!("To hold its new work: {}", command("pause"))
+            format!("To stop sending to it: {}", command("pause"))
         }
     });
     hints

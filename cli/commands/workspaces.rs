@@ -49,7 +49,7 @@ enum Command {
         #[arg(long)]
         name: Option<String>,
     },
-    /// Stop a workspace's sending and intake
+    /// Stop a workspace's sending and intake; what is queued waits until its hold ends
     Suspend {
         #[arg(value_parser = name)]
         workspace: String,

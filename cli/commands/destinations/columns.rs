@@ -4,9 +4,16 @@ use rhythm::contract::{Destination, NewSecret};
 
 use crate::commands::health;
 use crate::output::Cell::{Age, Empty, Whole};
-use crate::output::Column;
 use crate::output::cell::{field, joined, optional};
+use crate::output::{Column, Output};
 
+pub const RETRYING: &str = "retrying";
+const WHICH: &[Column<Destination>] = &[
+    ("workspace", |it| field(&it.workspace)),
+    ("destination", |it| field(&it.name)),
+    ("channel", |it| field(&it.channel)),
+    ("origin", |it| optional(&it.origin)),
+];
 const SETTINGS: &[Column<Destination>] = &[
     ("name", |it| field(&it.name)),
     ("channel", |it| field(&it.channel)),
@@ -21,11 +28,12 @@ const FLOW: &[Column<Destination>] = &[
     ("max_per_minute", |it| optional(&it.max_per_minute)),
     ("hold_seconds", |it| optional(&it.hold_seconds)),
 ];
-pub const HEALTH: &[Column<Destination>] = &[
+const HEALTH: &[Column<Destination>] = &[
     ("health", |it| field(&it.health.state)),
     ("cause", |it| optional(&it.health.cause)),
     ("since", |it| it.health.since.map_or(Empty, Age)),
     ("held", |it| field(it.health.held)),
+    (RETRYING, |it| field(it.health.retrying)),
     ("detail", |it| health::detail(&it.health).map_or(Empty, Whole)),
 ];
 const EVENTS_AND_HEADERS: &[Column<Destination>] = &[
@@ -35,12 +43,24 @@ const EVENTS_AND_HEADERS: &[Column<Destination>] = &[
 ];
 const REPLIES: &[Column<Destination>] = &[("reply_to", |it| optional(&it.reply_to))];
 
-pub fn listed() -> Vec<Column<Destination>> {
-    [SETTINGS, FLOW, HEALTH, EVENTS_AND_HEADERS, REPLIES].concat()
+pub fn listed(output: Output) -> Vec<Column<Destination>> {
+    arranged([SETTINGS, FLOW, HEALTH, EVENTS_AND_HEADERS, REPLIES].concat(), output)
 }
 
-pub fn saved() -> Vec<Column<Destination>> {
-    [SETTINGS, SECRET, FLOW, HEALTH, EVENTS_AND_HEADERS, REPLIES].concat()
+pub fn saved(output: Output) -> Vec<Column<Destination>> {
+    arranged([SETTINGS, SECRET, FLOW, HEALTH, EVENTS_AND_HEADERS, REPLIES].concat(), output)
+}
+
+pub fn across_workspaces(output: Output) -> Vec<Column<Destination>> {
+    arranged([WHICH, HEALTH].concat(), output)
+}
+
+/// People read `retrying` beside `held`. In CSV it goes last, so that no other column moves.
+pub fn arranged<T>(mut columns: Vec<Column<T>>, output: Output) -> Vec<Column<T>> {
+    if output.csv {
+        columns.sort_by_key(|(heading, _)| *heading == RETRYING);
+    }
+    columns
 }
 
 /// Begins as a saved destination does, so that a script finds a secret in the same column.

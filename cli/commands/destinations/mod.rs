@@ -2,9 +2,12 @@
 //! itself or as staff for a named one.
 
 pub(super) mod columns;
+mod origin;
 mod pause;
+mod resume;
 mod save;
 mod settings;
+mod switch;
 mod test_send;
 
 use anyhow::Result;
@@ -32,10 +35,10 @@ enum Command {
     Change(save::ChangeArgs),
     /// Give a webhook a new signing secret
     RotateSecret(save::RotateArgs),
-    /// Hold all new work for a destination
-    Pause(pause::PauseArgs),
-    /// Say that a destination works: end its pause or its outage, and send what is held
-    Resume(pause::ResumeArgs),
+    /// Stop sending to a destination, or to those in trouble at an origin; their work waits
+    Pause(pause::Args),
+    /// Say that a destination works: end its pause and send what waits, with one probe first if it is down
+    Resume(resume::Args),
     /// Send a test, even while it is down, and exit with 7 unless that is delivered. Tests are rate limited
     Test(test_send::Args),
     /// Delete a destination
@@ -50,8 +53,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let as_workspace = || workspace_only(workspace, context);
     match args.command {
         None => list(workspace, context).await,
-        Some(Command::Pause(args)) => pause::pause(args, workspace, context).await,
-        Some(Command::Resume(args)) => pause::resume(args, workspace, context).await,
+        Some(Command::Pause(args)) => pause::run(args, workspace, context).await,
+        Some(Command::Resume(args)) => resume::run(args, workspace, context).await,
         Some(Command::Save(args)) => save::save(args, &as_workspace().await?, output).await,
         Some(Command::Change(args)) => save::change(args, &as_workspace().await?, output).await,
         Some(Command::RotateSecret(args)) => {
@@ -65,7 +68,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 async fn list(workspace: Option<&str>, context: &Context) -> Result<()> {
     let (api, prefix) = context.connection.within(workspace).await?;
     let listed = api.list(&format!("{prefix}/destinations"), &Query::unfiltered(), None).await?;
-    context.output.list(&columns::listed(), &listed)
+    context.output.list(&columns::listed(context.output), &listed)
 }
 
 /// Ignoring the name would act on the key's workspace, which may be another.

@@ -1,18 +1,21 @@
-//! `rhythm destinations pause` and `resume`, by a workspace or by staff.
+//! `rhythm destinations pause`, by a workspace or by staff.
 
 use anyhow::Result;
-use rhythm::contract::{Destination, NewPause, Resume, StaffPause, StaffResume};
+use rhythm::contract::{NewPause, StaffPause};
 
 use super::columns;
-use crate::answer::Answer;
-use crate::commands::{Context, name};
-use crate::exit::Exit;
+use super::origin::Origin;
+use super::switch::{Subject, Which, staff_reason};
+use crate::commands::Context;
 use crate::time;
 
+const WHILE_PAUSED: &str =
+    "New work is held and retries wait, until the pause ends or a resume ends it.";
+
 #[derive(clap::Args)]
-pub struct PauseArgs {
-    #[arg(value_parser = name)]
-    name: String,
+pub struct Args {
+    #[command(flatten)]
+    which: Which,
     /// How long, such as 30m or 2d [default: the longest that the server allows]
     #[arg(long = "for", value_name = "DURATION", value_parser = time::seconds)]
     for_seconds: Option<u32>,
@@ -21,42 +24,47 @@ pub struct PauseArgs {
     reason: Option<String>,
 }
 
-#[derive(clap::Args)]
-pub struct ResumeArgs {
-    #[arg(value_parser = name)]
-    name: String,
-    /// Why, which both the workspace and staff can read (staff must say)
-    #[arg(long)]
-    reason: Option<String>,
-}
-
-pub async fn pause(args: PauseArgs, workspace: Option<&str>, context: &Context) -> Result<()> {
-    let (api, prefix) = context.connection.within(workspace).await?;
-    let path = format!("{prefix}/destinations/{}/pause", args.name);
-    let (for_seconds, reason) = (args.for_seconds.map(u64::from), args.reason);
-    let paused = match workspace {
-        Some(_) => api.post(&path, StaffPause { for_seconds, reason: required(reason)? }).await?,
-        None => api.post(&path, NewPause { for_seconds, reason }).await?,
-    };
-    context.output.answer(&columns::listed(), &paused)?;
-    context.output.remark("New work is held until the pause ends, or the destination is resumed.");
-    Ok(())
-}
-
-pub async fn resume(args: ResumeArgs, workspace: Option<&str>, context: &Context) -> Result<()> {
-    let (api, prefix) = context.connection.within(workspace).await?;
-    let path = format!("{prefix}/destinations/{}/resume", args.name);
-    let resumed: Answer<Destination> = match workspace {
-        Some(_) => api.post(&path, StaffResume { reason: required(args.reason)? }).await?,
-        None => api.post(&path, Resume { reason: args.reason }).await?,
-    };
-    context.output.answer(&columns::listed(), &resumed)?;
-    if resumed.read()?.health.held > 0 {
-        context.output.remark("It is `paced` until what was held has gone, oldest first.");
+pub async fn run(args: Args, workspace: Option<&str>, context: &Context) -> Result<()> {
+    let pause = NewPause { for_seconds: args.for_seconds.map(u64::from), reason: args.reason };
+    match args.which.subject()? {
+        Subject::Named(name) => pause_one(&name, pause, workspace, context).await,
+        Subject::Origin(origin) => {
+            pause_origin(&origin, by_staff(pause)?, workspace, context).await
+        }
     }
+}
+
+fn by_staff(NewPause { for_seconds, reason }: NewPause) -> Result<StaffPause> {
+    Ok(StaffPause { for_seconds, reason: staff_reason(reason)? })
+}
+
+async fn pause_one(
+    name: &str,
+    pause: NewPause,
+    workspace: Option<&str>,
+    context: &Context,
+) -> Result<()> {
+    let (api, prefix) = context.connection.within(workspace).await?;
+    let path = format!("{prefix}/destinations/{name}/pause");
+    let paused = match workspace {
+        Some(_) => api.post(&path, by_staff(pause)?).await?,
+        None => api.post(&path, pause).await?,
+    };
+    context.output.answer(&columns::listed(context.output), &paused)?;
+    context.output.remark(WHILE_PAUSED);
     Ok(())
 }
 
-fn required(reason: Option<String>) -> Result<String> {
-    reason.ok_or_else(|| Exit::Invalid.because("give a --reason, which the workspace will see"))
+async fn pause_origin(
+    origin: &str,
+    pause: StaffPause,
+    workspace: Option<&str>,
+    context: &Context,
+) -> Result<()> {
+    let origin = Origin::read(origin, workspace, context).await?;
+    let report = origin.switch("pause", &pause, |_| true).await?;
+    report.print("Paused", context.output)?;
+    report.require_no_failure()?;
+    context.output.remark(WHILE_PAUSED);
+    Ok(())
 }

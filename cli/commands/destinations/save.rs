@@ -71,7 +71,7 @@ pub async fn change(args: ChangeArgs, api: &Api, output: Output) -> Result<()> {
 }
 
 fn print_saved(saved: &Answer<Destination>, output: Output) -> Result<()> {
-    output.answer(&columns::saved(), saved)?;
+    output.answer(&columns::saved(output), saved)?;
     if saved.read()?.secret.is_some() {
         output.remark(STORE_THE_SECRET);
     }

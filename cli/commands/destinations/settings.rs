@@ -32,7 +32,7 @@ pub struct Settings {
     /// The most that it is sent in a minute, or `default`: 60 for Slack and 4 for Teams. The rest is held
     #[arg(long, value_name = "N", value_parser = rate)]
     max_per_minute: Option<Setting>,
-    /// How long work is held while it is down: 12h, 3d, or `default` for as long as eight attempts take
+    /// How long work is held while it is down: 12h, 3d, or `default` for the stack's, which is 3d unless changed
     #[arg(long, value_name = "DURATION", value_parser = hold)]
     hold: Option<Setting>,
     /// All the events that it gets, separated by commas: order.paid, 'order.*', '*' or 'rhythm.*'

@@ -121,7 +121,7 @@ To make the receiver fail, and work again:
   curl -X POST {receiver}/fail
   curl -X POST {receiver}/work
 
-The second also repairs {CRM}. What is held then goes by itself within minutes, or at once with:
+The second also repairs {CRM}. What waits then goes by itself within minutes. To probe it at once:
 
   {rhythm} destinations resume {CRM}
 "

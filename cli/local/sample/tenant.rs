@@ -18,7 +18,7 @@ use super::receiver::{ALERTS, BILLING, CRM, Receiver, WAREHOUSE};
 use crate::api::Api;
 use crate::local::info::StackInfo;
 
-/// Rides out an outage of a day. The local default is only seconds.
+/// Rides out an outage of a day, however short a `HoldSeconds` the stack was given.
 const CRM_HOLD_SECONDS: u64 = 24 * 60 * 60;
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);

@@ -13,6 +13,7 @@ mod goods;
 mod later_server;
 mod login;
 mod mail;
+mod origins;
 mod outages;
 mod own_recovery;
 mod records;

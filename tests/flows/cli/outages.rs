@@ -9,7 +9,7 @@ use super::{Ran, Shell, acting_as, acting_in_role, outage};
 use crate::support::{Caller, Receiver, Stack, Tenant, column, eventually, list, text, until};
 
 /// Asks for so long a pause that no retry ends the outage during a test.
-async fn unavailable() -> Receiver {
+pub(super) async fn unavailable() -> Receiver {
     Receiver::doing(|_| async { (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "3600")]) })
         .await
 }
@@ -36,9 +36,8 @@ async fn failing_groups_by_origin_and_cause_and_its_hint_ends_the_outage() {
     let (busy, quiet) = (stack.tenant_named("busy").await, stack.tenant_named("quiet").await);
     bring_down(&busy, &receiver).await;
     // Fewer are held if some go as probes.
-    let mut sent = Vec::new();
     for _ in 0..6 {
-        sent.push(busy.notify("alerts").await);
+        busy.notify("alerts").await;
     }
     until_health(&busy, "alerts", |health| health["held"].as_u64() >= Some(3)).await;
     quiet.webhook("alerts", &format!("{}/quiet", receiver.url)).await;
@@ -80,13 +79,44 @@ async fn failing_groups_by_origin_and_cause_and_its_hint_ends_the_outage() {
     let (_, hint) = table.err.split_once("to go on at once: ").unwrap();
     receiver.answer(200);
     shell.run(hint).await.exits(0);
-    until("what was held to arrive", async || {
-        let deliveries = busy.all("/v1/deliveries").await;
-        let mut later = deliveries.iter().filter(|it| sent.iter().any(|id| it["id"] == **id));
-        later.all(|it| it["state"] == "sent" || it["waiting"]["reason"] == "backoff")
+    until("what was held and what was retrying to arrive", async || {
+        stack.invoke("DispatchFunction", json!({})).await;
+        busy.all("/v1/deliveries").await.iter().all(|it| it["state"] == "sent")
     })
     .await;
-    assert!(busy.all("/v1/deliveries?state=sent").await.len() >= 3);
+}
+
+#[tokio::test]
+async fn work_that_is_retrying_shows_beside_what_is_held() {
+    let (stack, receiver) = (Stack::shared().await, unavailable().await);
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    for name in ["alerts", "billing"] {
+        tenant.webhook(name, &receiver.url).await;
+        tenant.notify(name).await;
+        until_health(&tenant, name, |health| health["retrying"] == 1).await;
+    }
+
+    let failing = format!("rhythm failing -w {}", tenant.id);
+    shell.run(&failing).await.exits(0).says("with about 0 held and 2 retrying");
+    assert_eq!(shell.json(&failing).await["items"][0]["retrying"], 2);
+    let destinations = format!("{} destinations", acting_as(&tenant));
+    for command in [&failing, &format!("{failing} --each"), &destinations] {
+        shell.run(command).await.exits(0).says("HELD  RETRYING");
+        let csv = shell.run(&format!("{command} --csv")).await.exits(0).out;
+        assert!(csv.lines().next().unwrap().ends_with(r#","retrying""#), "{csv}");
+    }
+    let paced = shell.run(&format!("{failing} --health paced")).await.exits(0);
+    paced.says("None.").says("without the filters");
+}
+
+#[tokio::test]
+async fn resuming_a_destination_that_is_down_promises_only_a_probe() {
+    let (stack, receiver) = (Stack::shared().await, unavailable().await);
+    let (tenant, shell) = (stack.tenant().await, Shell::beside(&stack));
+    bring_down(&tenant, &receiver).await;
+
+    let resume = format!("{} destinations resume alerts", acting_as(&tenant));
+    shell.run(&resume).await.exits(0).says("It was not paused.").says("One probe goes");
 }
 
 #[tokio::test]
@@ -143,7 +173,7 @@ async fn a_canary_that_is_held_stops_a_retry_or_goes_as_the_probe() {
     tenant.post("/v1/destinations/alerts/pause", json!({})).await.expect(200);
     let stopped = shell.run(retry).await.exits(7).says("Retried 2 of 8; 6 not reached.");
     stopped.says("2 of 2 not delivered").says("waiting: its destination is paused");
-    // Unlike `resume`, a pause that runs out leaves it down.
+    // A pause that runs out leaves it down.
     tenant.post("/v1/destinations/alerts/pause", json!({"for_seconds": 1})).await.expect(200);
     until_health(&tenant, "alerts", |health| health["state"] == "down").await;
 
