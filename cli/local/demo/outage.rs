@@ -14,7 +14,7 @@ use crate::local::sample::tenant::eventually;
 const OUTAGE: Outage = Outage { retry_after_seconds: 5 };
 const SENT_WHILE_DOWN: usize = 20;
 /// Their interval doubles, so this many take longer than the outage can.
-const MOST_PROBES: usize = 4;
+const MOST_PROBES: usize = 5;
 
 impl Story<'_> {
     pub(super) async fn ride_out_an_outage(&self) -> Result<()> {
