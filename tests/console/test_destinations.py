@@ -43,7 +43,7 @@ def test_a_pause_holds_work_and_says_why_until_resume_sends_it_all(page, visit, 
     page.get_by_role("link", name="See the health of “alerts”").click()
     expect(row.get_by_role("cell", name="4", exact=True)).to_be_visible()
     row.get_by_role("button", name="Resume").click()
-    expect(dialog).to_contain_text("about 4 held will be sent")
+    expect(dialog).to_contain_text("About 4 held and 0 retrying")
     dialog.get_by_label("Reason").fill("maintenance is over")
     dialog.get_by_role("button", name="Resume").click()
     wait_until(lambda: len(tenant.received) == 4, "everything arrives")

@@ -4,11 +4,11 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support import LOOKS, MARKUP, Receiver, assert_accessible, wait_until
+from support import LOOKS, MARKUP, Receiver, assert_accessible, confirm, wait_until
 
 TROUBLED = re.compile(r"/v1/hq/destinations\?")
 REFRESH_MS = 10_000
-CALM = "No destination is failing, paused or paced."
+CALM = "No destination is failing, paused, paced or recovering."
 SET_HIDDEN = """(hidden) => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
@@ -30,7 +30,7 @@ def provider():
 
 def listed(name, state, origin="https://hooks.example.com", workspace="shop", channel="webhook", **health):
     """A destination as the API lists it, for the cases that are too many or too new to bring about."""
-    health = {"state": state, "since": "2026-01-01T00:00:00Z", "held": 0, **health}
+    health = {"state": state, "since": "2026-01-01T00:00:00Z", "held": 0, "retrying": 0, **health}
     return {"workspace": workspace, "name": name, "channel": channel, "origin": origin, "health": health}
 
 
@@ -60,17 +60,18 @@ def test_a_busy_destination_that_goes_down_appears_by_itself_and_resume_sends_wh
     group = panel.get_by_role("row", name=tenant.receiver.origin)
     expect(group).to_contain_text("Down")
     expect(group).to_contain_text("Unavailable · 1 destination")
-    expect(group.get_by_role("strong")).to_have_text(re.compile("^[1-8]$"))
+    expect(group.get_by_role("strong").first).to_have_text(re.compile("^[1-8]$"))
     group.get_by_role("button", name="Destinations at").click()
     expect(panel.get_by_role("row", name="alerts")).to_contain_text("Next probe")
 
     panel.get_by_role("button", name=f"Resume {tenant.id}/alerts").click()
-    expect(page.get_by_role("dialog")).to_contain_text("lifts any pause, clears its health and drains its lane")
+    expect(page.get_by_role("dialog")).to_contain_text("one probe goes first")
     # The first ten, and any probe, have attempts of their own to use up.
     wait_until(lambda: len(tenant.dead_letters()) >= 10, "the first failures are exhausted")
     tenant.answer("alerts", 200)
     page.get_by_label("Reason").fill("it is back")
     page.get_by_label("Reason").press("Enter")
+    expect(page.get_by_text(f"{tenant.id}/alerts resumed.")).to_be_visible()
 
     def is_all_settled():
         return len(tenant.received) + len(tenant.dead_letters()) == len(tenant.deliveries["alerts"])
@@ -120,6 +121,70 @@ def test_one_outage_in_several_workspaces_is_one_group_that_is_paused_under_one_
     assert tenants[1].health("alerts")["state"] == "paused", "a filtered group holds only what it shows"
 
 
+def test_resuming_a_row_skips_what_a_person_paused_unless_it_is_chosen(page, visit, tenant, panel):
+    pause(tenant, "alerts", "billing")
+    tenant.add_destination("own", 200)
+    tenant.call("POST", "destinations/own/pause", {"reason": MARKUP})
+    visit(f"?workspace={tenant.id}", "operator")
+    dialog = page.get_by_role("dialog")
+
+    panel.get_by_role("button", name="Resume group").click()
+    expect(dialog.get_by_role("checkbox", name=re.compile("Paused by the workspace.*bold.*own"))).not_to_be_checked()
+    assert_accessible(page)
+    confirm(page, "Resume")
+    expect(dialog.get_by_role("alert")).to_contain_text("Tick those that you mean to resume")
+    assert tenant.audit("destination.resumed") == []
+
+    dialog.get_by_role("checkbox", name=re.compile(r"Paused by HQ \(admin\).*maintenance")).check()
+    confirm(page, "Resume")
+    expect(page.get_by_text("2 destinations resumed.")).to_contain_text(f"Left paused: {tenant.id}/own.")
+    assert [tenant.health(name)["state"] for name in ("alerts", "billing", "own")] == ["ok", "ok", "paused"]
+
+
+def test_resuming_a_row_acts_on_the_others_when_no_pause_is_chosen(page, visit, tenant, panel):
+    pause(tenant, "alerts")
+    tenant.add_destination("slow", 200, max_per_minute=1)
+    for _ in range(6):
+        tenant.notify("slow")
+    wait_until(lambda: tenant.health("slow")["state"] == "paced", "it is paced")
+    visit(f"?workspace={tenant.id}", "operator")
+
+    panel.get_by_role("button", name="Resume group").click()
+    confirm(page, "Resume")
+
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert [entry["target"] for entry in tenant.audit("destination.resumed")] == ["slow"]
+
+
+def test_a_single_resume_says_what_it_lifted_even_a_pause_that_was_not_shown(page, visit, tenant, panel):
+    pause(tenant, "alerts")
+    tenant.call("POST", "destinations/alerts/pause", {"reason": "moving house"})
+    visit(f"?workspace={tenant.id}", "operator")
+
+    panel.get_by_role("button", name="Resume group").click()
+    confirm(page, "Resume")
+
+    notice = page.get_by_text(f"{tenant.id}/alerts resumed.")
+    expect(notice).to_contain_text("Lifted the pause by HQ (admin): “maintenance”.")
+    expect(notice).to_contain_text(re.compile("Lifted the pause by the workspace .*“moving house”"))
+
+
+def test_work_that_is_retrying_is_counted_and_nothing_says_all_clear(page, visit, panel):
+    pace = {"reason": "draining", "per_minute": 600}
+    recovering = listed("a", "recovering", "https://back.example", held=5, retrying=166, pace=pace)
+    few, many = (listed(f"b{count}", "failing", f"https://host-{count}.example", retrying=count) for count in (3, 40))
+    serve(page, [[recovering, few, many]])
+    page.route("**/dead-letters/groups*", lambda route: route.fulfill(json={"items": [], "next_cursor": None}))
+    visit("", "viewer")
+
+    expect(panel).to_contain_text("with about 5 held and 209 retrying.")
+    expect(panel.get_by_role("button")).to_contain_text(["host-40.example", "host-3.example", "back.example"])
+    row = panel.get_by_role("row", name="back.example")
+    expect(row).to_contain_text("Recovering")
+    expect(row.get_by_role("strong")).to_have_text(["5", "166"])
+    expect(page.get_by_role("heading", name="No dead letters")).to_be_visible()
+
+
 def test_a_group_action_that_partly_fails_says_so_and_repeats_only_the_rest(page, visit, tenant, panel):
     pause(tenant, "alerts", "billing")
     tenant.add_destination("own", 200)
@@ -129,7 +194,8 @@ def test_a_group_action_that_partly_fails_says_so_and_repeats_only_the_rest(page
     dialog = page.get_by_role("dialog")
 
     panel.get_by_role("button", name="Resume group").click()
-    expect(dialog).to_contain_text(f"This lifts a workspace's own pause{tenant.id}/own")
+    dialog.get_by_role("checkbox", name="Paused by HQ (admin)").check()
+    dialog.get_by_role("checkbox", name=f"{tenant.id}/own").check()
     dialog.get_by_label("Reason").fill("done")
     dialog.get_by_role("button", name="Resume").click()
     expect(dialog.get_by_role("alert")).to_contain_text(f"Not resumed: {tenant.id}/billing. The API did not answer")
@@ -260,7 +326,7 @@ def test_thousands_of_destinations_make_a_short_table_that_says_where_it_is_cut(
     serve(page, [everything[start : start + 100] for start in range(0, len(everything), 100)])
     visit("", "operator")
 
-    expect(panel).to_contain_text("At least 2,000 destinations in 41 workspaces, with about 400 held.")
+    expect(panel).to_contain_text("At least 2,000 destinations in 41 workspaces, with about 400 held and 0 retrying.")
     expect(panel).to_contain_text("The list is cut short")
     expect(panel).to_contain_text("The worst 6 of 1,801 groups")
     expect(panel.get_by_role("row").nth(1)).to_contain_text("and 37 more")

@@ -122,7 +122,8 @@ class EveryProvider:
         console.expect_signed_in()
 
         # The overview makes several requests at once, and the second renewal needs the rotated token.
-        for renewals, (view, loaded) in enumerate([("Overview", "All clear"), ("Audit trail", "No entries yet")], 1):
+        views = [("Overview", "No dead letters"), ("Audit trail", "No entries yet")]
+        for renewals, (view, loaded) in enumerate(views, 1):
             console.let_token_lapse()
             console.open(view)
             expect(console.page.get_by_role("main")).to_contain_text(loaded)

@@ -157,6 +157,8 @@ def test_a_destination_is_tested_rotated_paused_resumed_and_deleted(page, tenant
     expect(page.get_by_text("Paused by the workspace")).to_be_visible()
     press(page, "Resume alerts")
     press(dialog, "Resume")
+    expect(page.get_by_text("alerts resumed.")).to_contain_text("Lifted the pause by the workspace")
+    expect(page.get_by_role("term").filter(has_text="Retrying")).to_be_visible()
     expect(page.get_by_text("OK", exact=True)).to_be_visible()
 
     press(page, "Delete")

@@ -1,17 +1,25 @@
 // A destination's health in words. A value that this version does not know is shown as it is.
 
-/** @import { Destination, Pace, Pause } from "../api/types.js" */
+/** @import { Destination, Health, Pace, Pause } from "../api/types.js" */
 /** @import { Tone } from "./words.js" */
 import { IN_PORTAL } from "./site.js";
 import { actorLabel, channelLabel, number } from "./words.js";
+
+const NAMES_SHOWN = 5;
 
 /** @type {{ state: string, label: string, tone: Tone, meaning?: string }[]} Worst first. */
 const STATES = [
   { state: "down", label: "Down", tone: "bad", meaning: "New work is held until it answers." },
   { state: "refusing", label: "Refusing", tone: "bad", meaning: "It refused its last sends." },
-  { state: "failing", label: "Failing", tone: "warn", meaning: "Its last sends failed." },
+  { state: "failing", label: "Failing", tone: "warn", meaning: "Some or all of its sends fail." },
   { state: "paused", label: "Paused", tone: "plain" },
   { state: "paced", label: "Paced", tone: "busy" },
+  {
+    state: "recovering",
+    label: "Recovering",
+    tone: "busy",
+    meaning: "It accepts work again, and what waited is going by itself.",
+  },
   { state: "ok", label: "OK", tone: "good" },
 ];
 
@@ -43,6 +51,15 @@ export function stateRank(state) {
   return STATES.findIndex((known) => known.state === state);
 }
 
+/**
+ * Whether only a probe goes to it until one arrives. That can be so before it is shown as down.
+ *
+ * @param {Health} health
+ */
+export function awaitsProbe({ state, next_probe_at }) {
+  return state === "down" || Boolean(next_probe_at);
+}
+
 /** @param {Pace} pace */
 export function paceSentence({ per_minute, reason }) {
   const pace = `Goes at ${number(per_minute)} a minute`;
@@ -70,4 +87,11 @@ export function originOf({ origin, channel }) {
  */
 export function fullName({ workspace, name }) {
   return IN_PORTAL ? name : `${workspace}/${name}`;
+}
+
+/** @param {Destination[]} destinations */
+export function namesOf(destinations) {
+  const names = destinations.slice(0, NAMES_SHOWN).map(fullName).join(", ");
+  const others = destinations.length - NAMES_SHOWN;
+  return others > 0 ? `${names} and ${number(others)} more` : names;
 }

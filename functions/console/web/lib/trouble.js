@@ -2,6 +2,7 @@
 
 /** @import { Destination } from "../api/types.js" */
 import { fullName, originOf, stateRank } from "./health.js";
+import { number } from "./words.js";
 
 /**
  * @typedef {object} Trouble
@@ -13,11 +14,30 @@ import { fullName, originOf, stateRank } from "./health.js";
  * @property {string[]} workspaces worst hit first
  * @property {string | undefined} since the earliest
  * @property {number} held
+ * @property {number} retrying
  */
 
-/** @param {Destination[]} destinations */
-export function heldBy(destinations) {
-  return destinations.reduce((sum, { health }) => sum + health.held, 0);
+/** @typedef {{ held: number, retrying: number }} Backlog */
+
+/**
+ * @param {Destination[]} destinations
+ * @returns {Backlog}
+ */
+export function backlogOf(destinations) {
+  return {
+    held: destinations.reduce((sum, { health }) => sum + health.held, 0),
+    retrying: destinations.reduce((sum, { health }) => sum + health.retrying, 0),
+  };
+}
+
+/** @param {Backlog} backlog */
+export function sizeOf({ held, retrying }) {
+  return held + retrying;
+}
+
+/** @param {Backlog} backlog */
+export function backlogWords({ held, retrying }) {
+  return `${number(held)} held and ${number(retrying)} retrying`;
 }
 
 /**
@@ -26,7 +46,7 @@ export function heldBy(destinations) {
  */
 function worstDestinationFirst(a, b) {
   return stateRank(a.health.state) - stateRank(b.health.state) ||
-    b.health.held - a.health.held ||
+    sizeOf(b.health) - sizeOf(a.health) ||
     fullName(a).localeCompare(fullName(b));
 }
 
@@ -37,7 +57,7 @@ function worstDestinationFirst(a, b) {
 function worstTroubleFirst(a, b) {
   return stateRank(a.states[0][0]) - stateRank(b.states[0][0]) ||
     b.workspaces.length - a.workspaces.length ||
-    b.held - a.held ||
+    sizeOf(b) - sizeOf(a) ||
     a.key.localeCompare(b.key);
 }
 
@@ -59,12 +79,12 @@ function summarize(key, destinations) {
     states: [...states],
     workspaces: [...new Set(destinations.map(({ workspace }) => workspace))],
     since: beginnings.sort((a, b) => Date.parse(a) - Date.parse(b)).at(0),
-    held: heldBy(destinations),
+    ...backlogOf(destinations),
   };
 }
 
 /**
- * Worst first: by state, then by how many workspaces are hit, then by how much is held.
+ * Worst first: by state, then by how many workspaces are hit, then by how much waits.
  *
  * @param {Destination[]} destinations
  */

@@ -15,7 +15,8 @@ import { exactly } from "./time.js";
 const REASONS = {
   backoff: {
     label: "Waiting to try again",
-    why: "It is waiting between attempts.",
+    why:
+      "It is waiting between attempts. It may go sooner if its destination recovers or is resumed.",
     event: "next attempt",
     forecast: "The next is expected on",
   },
@@ -39,7 +40,7 @@ const REASONS = {
   },
   suspended: {
     label: "Workspace is suspended",
-    why: "Nothing is sent until the workspace is resumed.",
+    why: "It goes when the workspace is resumed, unless its hold ends first.",
     event: "expected",
     forecast: "It is expected to go on",
   },

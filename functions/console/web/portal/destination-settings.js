@@ -84,7 +84,7 @@ const SETTINGS = [
   {
     name: "hold_seconds",
     label: "Seconds to hold work while it is down",
-    hint: "By default, about four and a half hours.",
+    hint: "By default, three days, unless HQ has set another default.",
     kind: "number",
     more: true,
   },

@@ -124,6 +124,7 @@ function healthCard(destination) {
       ["State", healthCell(destination)],
       ["Since", health.since && ago(health.since)],
       ["Held", number(health.held)],
+      ["Retrying", number(health.retrying)],
     ]),
     h(
       "div",

@@ -7,19 +7,19 @@
 /** @import { Choice } from "../ui/fields.js" */
 import { ApiError, call, inWorkspace } from "../api/client.js";
 import { fill, h, messageOf } from "../lib/dom.js";
-import { fullName } from "../lib/health.js";
+import { fullName, namesOf, whoPaused } from "../lib/health.js";
+import { resumeForecast, resumeOutcome } from "../lib/resume-words.js";
 import { IN_PORTAL } from "../lib/site.js";
 import { DAY, exactDuration, HOUR, MINUTE, SECOND } from "../lib/time.js";
-import { heldBy } from "../lib/trouble.js";
 import { counted, number } from "../lib/words.js";
 import { notify, openDialog } from "../ui/dialog.js";
 import { field, reasonField, select } from "../ui/fields.js";
 import { button, callout } from "../ui/parts.js";
+import { pauseChoices } from "./pause-choices.js";
 
 /** @type {Choice[]} */
 const DURATIONS = [15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY]
   .map((length) => [String(length / SECOND), exactDuration(length)]);
-const NAMES_SHOWN = 5;
 /** Leaves one of the tab's four requests for the rest of the console. */
 const AT_ONCE = 3;
 
@@ -34,28 +34,30 @@ function subjectOf(destinations) {
   return counted(destinations.length, "destination");
 }
 
-/** @param {Destination[]} destinations */
-function namesOf(destinations) {
-  const names = destinations.slice(0, NAMES_SHOWN).map(fullName).join(", ");
-  const others = destinations.length - NAMES_SHOWN;
-  return others > 0 ? `${names} and ${number(others)} more` : names;
-}
-
 /**
  * @param {object} form
  * @param {"pause" | "resume"} form.action
  * @param {Destination[]} form.destinations
  * @param {Child[]} form.fields
  * @param {() => NewPause | Resume} form.request
+ * @param {() => Destination[]} [form.skipped] those that are to stay paused
  * @param {() => void} form.onChanged
  */
-function openSwitch({ action, destinations, fields, request, onChanged }) {
+function openSwitch({ action, destinations, fields, request, skipped = () => [], onChanged }) {
   const { verb, done } = VERBS[action];
   const remaining = new Set(destinations);
   /** @type {Destination[]} */
-  const switched = [];
+  const answers = [];
   const progress = h("p", { class: "note", role: "status", hidden: true });
-  const tally = () => `${number(switched.length)} of ${number(destinations.length)} ${done}.`;
+
+  function stillToDo() {
+    const left = new Set(skipped());
+    return [...remaining].filter((destination) => !left.has(destination));
+  }
+
+  const finished = () => destinations.length - remaining.size;
+  const tally = () =>
+    `${number(answers.length)} of ${number(finished() + stillToDo().length)} ${done}.`;
 
   /**
    * @param {Destination} destination
@@ -64,8 +66,7 @@ function openSwitch({ action, destinations, fields, request, onChanged }) {
   async function switchOne(destination, body) {
     const path = inWorkspace(destination.workspace, "destinations", destination.name, action);
     try {
-      await call("POST", path, { body });
-      switched.push(destination);
+      answers.push(await call("POST", path, { body }));
     } catch (error) {
       const wasDeleted = error instanceof ApiError && error.code === "not_found";
       if (!wasDeleted) throw error;
@@ -75,9 +76,25 @@ function openSwitch({ action, destinations, fields, request, onChanged }) {
     fill(progress, tally());
   }
 
+  function report() {
+    const deleted = finished() - answers.length;
+    const details = [
+      ...(action === "resume" ? resumeOutcome(answers) : []),
+      ...(remaining.size > 0 ? [`Left paused: ${namesOf([...remaining])}.`] : []),
+    ];
+    const headline = deleted > 0
+      ? `${tally()} ${number(deleted)} had been deleted.`
+      : `${subjectOf(answers)} ${done}.`;
+    // Good news fades, and whose pause was lifted or left must not be missed.
+    notify(deleted > 0 || details.length > 0 ? "warn" : "good", [headline, ...details].join(" "));
+  }
+
   async function submit() {
     const body = request();
-    const queue = [...remaining];
+    const queue = stillToDo();
+    if (queue.length === 0 && finished() === 0) {
+      throw new Error("All of these are paused. Tick those that you mean to resume.");
+    }
     let problem = "The form was closed.";
     async function work() {
       for (let next = queue.shift(); next && !closed.aborted; next = queue.shift()) {
@@ -87,14 +104,12 @@ function openSwitch({ action, destinations, fields, request, onChanged }) {
     await Promise.all(Array.from({ length: AT_ONCE }, work));
     onChanged();
 
-    if (remaining.size > 0) {
-      const left = [...remaining];
+    const left = stillToDo();
+    if (left.length > 0) {
       if (destinations.length > 1) fill(confirmButton, `${verb} the other ${number(left.length)}`);
       throw new Error(`Not ${done}: ${namesOf(left)}. ${problem}`);
     }
-    const deleted = destinations.length - switched.length;
-    if (deleted > 0) notify("warn", `${tally()} ${number(deleted)} had been deleted.`);
-    else notify("good", `${subjectOf(destinations)} ${done}.`);
+    report();
   }
 
   const { confirmButton, closed } = openDialog({
@@ -120,7 +135,7 @@ function pause(destinations, onChanged) {
     `Nothing is sent while the pause lasts${
       IN_PORTAL ? "" : ", and the workspace cannot lift it"
     }. ` +
-    "New work is held. Work that has already been tried uses up its attempts, and may fail.";
+    "New work is held, work that is retrying waits, and both go when the pause ends.";
   openSwitch({
     action: "pause",
     destinations,
@@ -144,20 +159,23 @@ function pause(destinations, onChanged) {
  */
 function resume(destinations, onChanged) {
   const reason = reasonField({ required: !IN_PORTAL });
-  const held = heldBy(destinations);
-  const effect = "Resume a destination once it is fixed. That lifts any pause, clears its health " +
-    `and drains its lane${held > 0 ? `: about ${number(held)} held will be sent` : ""}. ` +
-    "Dead letters are not retried.";
-  const pausedByOwner = destinations.filter(({ health }) => health.pause?.by === "workspace");
+  const choices = destinations.length > 1 ? pauseChoices(destinations) : undefined;
+  const lifted = destinations.length === 1 && destinations[0].health.pause;
   openSwitch({
     action: "resume",
     destinations,
     fields: [
-      h("p", { class: "muted" }, effect),
-      !IN_PORTAL && pausedByOwner.length > 0 &&
-      callout("warn", "warning", "This lifts a workspace's own pause", namesOf(pausedByOwner)),
+      h("p", { class: "muted" }, resumeForecast(destinations)),
+      choices?.element,
+      lifted && callout(
+        "warn",
+        "warning",
+        `This lifts the pause by ${whoPaused(lifted)}`,
+        lifted.reason ? ["Reason: ", h("bdi", {}, lifted.reason)] : "No reason was given.",
+      ),
       reason.element,
     ],
+    skipped: choices?.skipped,
     request: () => ({ reason: reason.value() || undefined }),
     onChanged,
   });

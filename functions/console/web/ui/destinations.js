@@ -58,6 +58,7 @@ export function destinationColumns(controls) {
     { title: "Health", cell: healthCell },
     { title: "Since", cell: ({ health }) => health.since && ago(health.since) },
     { title: "Held", kind: "number", cell: ({ health }) => number(health.held) },
+    { title: "Retrying", kind: "number", cell: ({ health }) => number(health.retrying) },
     { title: "Limit and hold", cell: settingsCell },
     controls && { title: "Actions", kind: "controls", cell: controls },
   ];

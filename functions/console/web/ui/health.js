@@ -16,14 +16,28 @@ export function healthBadge(state, count) {
 }
 
 /**
+ * A probe needs something to send, so its time means little while nothing is held.
+ *
+ * @param {Health} health
+ */
+function probeNote({ state, held, next_probe_at }) {
+  if (!next_probe_at) return state === "down" && "Only its retries are trying it.";
+  if (held === 0 && Date.parse(next_probe_at) <= Date.now()) {
+    return "The next new message is its probe.";
+  }
+  return [held > 0 ? "Next probe " : "Next probe, if there is new work, ", due(next_probe_at), "."];
+}
+
+/**
  * What the state means for its work, and what happens next.
  *
  * @param {Health} health
  */
-export function healthNotes({ state, pace, next_probe_at, pause }) {
+export function healthNotes(health) {
+  const { state, pace, pause } = health;
   const notes = [
     stateWords(state).meaning,
-    next_probe_at && ["Next probe ", due(next_probe_at), "."],
+    probeNote(health),
     pace && paceSentence(pace),
     pause && [`Paused by ${whoPaused(pause)} until `, at(pause.until), "."],
     pause?.reason && ["Reason: ", h("bdi", {}, pause.reason)],

@@ -11,8 +11,8 @@ import { firstScreenDrawn } from "../lib/first-screen.js";
 import { patch } from "../lib/patch.js";
 import { poll } from "../lib/poll.js";
 import { SECOND } from "../lib/time.js";
-import { groupTroubles, heldBy } from "../lib/trouble.js";
-import { channelLabel, counted, number } from "../lib/words.js";
+import { backlogOf, backlogWords, groupTroubles } from "../lib/trouble.js";
+import { channelLabel, counted } from "../lib/words.js";
 import { icon } from "../ui/icons.js";
 import { at, callout } from "../ui/parts.js";
 import { troubleTable } from "./trouble-table.js";
@@ -23,7 +23,9 @@ const REFRESH_MS = 10 * SECOND;
 function totals({ destinations, isCut }) {
   const workspaces = new Set(destinations.map(({ workspace }) => workspace));
   return `${isCut ? "At least " : ""}${counted(destinations.length, "destination")} in ` +
-    `${counted(workspaces.size, "workspace")}, with about ${number(heldBy(destinations))} held.`;
+    `${counted(workspaces.size, "workspace")}, with about ${
+      backlogWords(backlogOf(destinations))
+    }.`;
 }
 
 /**
@@ -34,7 +36,7 @@ function summary(reading, problem) {
   if (!reading) return problem ? "Not known." : "Checking…";
   if (reading.destinations.length > 0) return totals(reading);
   if (problem || reading.isCut || reading.unreadable.length > 0) return "Not known.";
-  return [icon("check"), "No destination is failing, paused or paced."];
+  return [icon("check"), "No destination is failing, paused, paced or recovering."];
 }
 
 /**

@@ -162,7 +162,7 @@ async function report(visit, show, { onDrawn, onSuspended }) {
   }
   const nothing = isFiltered(FILTERS, query)
     ? empty("search", "Nothing matches", "No dead letter fits these filters.")
-    : empty("check", "All clear", "No operational workspace has an open dead letter.");
+    : empty("check", "No dead letters", "No operational workspace has an open one.");
   fill(picture, h("div", { class: "card" }, nothing));
   return whole;
 }

@@ -16,7 +16,8 @@ import { icon } from "../ui/icons.js";
 import { ago, button, destinationLink, twoLines, workspaceLink } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
-/** @typedef {Record<"what" | "health" | "who" | "since" | "held" | "controls", Child>} Cells */
+/** @typedef {"what" | "health" | "who" | "since" | "held" | "retrying" | "controls"} CellName */
+/** @typedef {Record<CellName, Child>} Cells */
 
 const FIRST_GROUPS = 6;
 const FIRST_DESTINATIONS = 10;
@@ -35,6 +36,7 @@ function columns() {
     { title: "Who is hit", cell: (row) => row.who },
     { title: "Since", cell: (row) => row.since },
     { title: "Held", kind: "number", cell: (row) => row.held },
+    { title: "Retrying", kind: "number", cell: (row) => row.retrying },
     mayOperate() && { title: "Actions", kind: "controls", cell: (row) => row.controls },
   ];
 }
@@ -115,6 +117,7 @@ export function troubleTable({ troubles, redraw, onChanged }) {
       who: workspaceLinks(trouble.workspaces),
       since: since && ago(since),
       held: h("strong", {}, number(trouble.held)),
+      retrying: h("strong", {}, number(trouble.retrying)),
       controls: pauseAndResumeButtons({
         subject: `group ${titleOf(trouble)}`,
         destinations: () => troubles().find((latest) => latest.key === key)?.destinations ?? [],
@@ -143,6 +146,7 @@ export function troubleTable({ troubles, redraw, onChanged }) {
       who: workspaceLinks([workspace]),
       since: health.since && ago(health.since),
       held: number(health.held),
+      retrying: number(health.retrying),
       controls: pauseAndResumeButtons({
         subject,
         destinations: () => everyDestination().filter((latest) => fullName(latest) === subject),

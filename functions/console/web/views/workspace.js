@@ -18,8 +18,8 @@ import { keys } from "./keys.js";
 import { eraseWorkspace, workspaceErasure } from "./workspace-erasure.js";
 import { workspaceBadge } from "./workspaces.js";
 
-const SUSPENSION = "It sends nothing and takes no new work. Queued deliveries become dead " +
-  "letters, which can be dismissed at once, and retried when the workspace is resumed.";
+const SUSPENSION = "It sends nothing and takes no new work. What is queued waits, and goes when " +
+  "the workspace is resumed. Deliveries that outlast their destination's hold become dead letters.";
 
 /** @param {Workspace} workspace */
 function rename({ id, name }) {
