@@ -243,8 +243,9 @@ impl Consumer {
         let handled = join_all(each).await;
         let dispositions: Vec<_> = handled.iter().map(|it| it.disposition).collect();
         let Some((id, loaded)) = lane else {
+            let each = messages.iter().zip(dispositions);
             return join_all(
-                messages.iter().zip(dispositions).map(|(it, end)| self.end::<T>(it, end)),
+                each.map(|(it, end)| self.end::<T>(it, end).instrument(it.span.clone())),
             )
             .await;
         };
