@@ -109,18 +109,21 @@ async fn a_first_failed_attempt_takes_at_most_three_write_units_at_any_size() {
         let id = tenant.submit(json!({"to": to_hooks(1), "text": noise(bytes)})).await;
         proxy.take_calls();
         assert_eq!(stack.consume(&[first_message(&tenant.id, &id)], 1).await, [0]);
-        let is_of_health = |call: &Call| {
-            call.request["Item"]["pk"]["S"].as_str().is_some_and(|pk| pk.starts_with("HEALTH#"))
+        let is_in = |call: &Call, family: &str| {
+            call.request["Item"]["pk"]["S"].as_str().is_some_and(|pk| pk.starts_with(family))
         };
-        let (health, record): (Vec<_>, Vec<_>) =
-            proxy.take_calls().into_iter().partition(is_of_health);
+        let (health, rest): (Vec<_>, Vec<_>) =
+            proxy.take_calls().into_iter().partition(|it| is_in(it, "HEALTH#"));
+        let (retry, record): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|it| is_in(it, "RETRY#"));
+        assert_eq!(units(&retry), 1.0);
         assert!(
             (2.0..=3.0).contains(&units(&record)),
             "{} units for {bytes} bytes",
             units(&record)
         );
-        // Only the first failure of a run also enters HQ's list.
-        assert_eq!(units(&health), if bytes == 1 { 2.0 } else { 1.0 });
+        // The first failure also enters HQ's list, and the second has the minute's run watch the lane.
+        assert_eq!(units(&health), if bytes <= 500 { 2.0 } else { 1.0 });
         assert_eq!(tenant.first_attempt(&id).await["status"], 502);
     }
 }

@@ -169,7 +169,7 @@ async fn a_cancellation_during_a_pause_or_a_suspension_is_a_finding_until_it_arr
         close(true).await;
         shop.tenant.post(&format!("/v1/obligations/{id}/cancel"), json!({})).await.expect(200);
         let waiting = text(&shop.tenant.all("/v1/deliveries").await[0]["id"]).to_owned();
-        shop.stack.until_logged(&waiting, if is_a_pause { "held" } else { "not sent" }, 1).await;
+        shop.stack.until_logged(&waiting, "held", 1).await;
         assert_eq!(
             column(&shop.findings("open").await, "kind"),
             json!(["cancellation_undelivered"])

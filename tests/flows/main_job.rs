@@ -12,7 +12,7 @@ fn retry_path(tenant: &Tenant, id: &str) -> String {
 
 #[tokio::test]
 async fn a_failing_receiver_gets_eight_attempts_at_growing_intervals_and_then_is_listed() {
-    let stack = Stack::start(&["BackoffFactor=1.6"]).await;
+    let stack = Stack::start(&["BackoffFactor=1.6", "BackoffMaxSeconds=6"]).await;
     let (tenant, receiver) = (stack.tenant().await, Receiver::answering(503).await);
     tenant.webhook("hook", &receiver.url).await;
     let id = tenant.notify("hook").await;
@@ -26,7 +26,7 @@ async fn a_failing_receiver_gets_eight_attempts_at_growing_intervals_and_then_is
     // A busy machine can only lengthen a wait, so each is held to the least that it may be.
     for (exponent, pair) in (0..).zip(attempts.windows(2)) {
         let waited = time(&pair[1]["at"]).duration_since(time(&pair[0]["at"])).as_secs_f64();
-        let least = (0.8 * 1.6_f64.powi(exponent)).round();
+        let least = (0.8 * 1.6_f64.powi(exponent)).round().min(6.0);
         assert!(waited >= least, "wait {exponent} was {waited} s, less than {least} s");
     }
 
@@ -192,6 +192,11 @@ async fn a_suspended_workspace_sends_nothing_and_its_failures_show_once_it_is_ba
     stack.set_status(&tenant, "suspended").await;
     stack.invoke("DispatchFunction", json!(null)).await;
 
+    until("its hold to end", async || {
+        stack.invoke("DispatchFunction", json!(null)).await;
+        tenant.get(&format!("/v1/deliveries/{id}")).await.expect(200)["state"] == "failed"
+    })
+    .await;
     assert_eq!(tenant.delivery_in("failed", &id).await["failure"]["cause"], "workspace_suspended");
     let body = json!({"to": [{"destination": "hook"}], "text": "More"});
     tenant.post("/v1/notifications", body).await.problem(409, "workspace_not_operational");

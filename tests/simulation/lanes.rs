@@ -169,7 +169,7 @@ fn require_a_wake(world: &mut World, lane: &LaneId) {
 pub fn remove(world: &mut World, rows: &[Key]) {
     for row in rows.iter().filter_map(|key| world.tables.items.remove(key)) {
         let dispatch = &row.value::<HeldWork>().unwrap().dispatch;
-        let published = world.monitor.published.contains(dispatch);
+        let published = world.monitor.published.contains_key(dispatch);
         world.monitor.require(published, || {
             format!("I9: the held row {} was removed unpublished", label(dispatch))
         });

@@ -22,6 +22,7 @@ use super::queues::Message;
 use super::storage_rules::{self, Ledger};
 use super::world::{SKEW, World};
 use super::{applications, lanes, outcomes, recoveries};
+use rhythm::domain::time::Time;
 
 /// A run that never meets one of these has stopped testing something.
 pub const SITUATIONS: &[&str] = &[
@@ -113,7 +114,7 @@ pub struct Monitor {
     pub fulfilled: BTreeSet<Key>,
     /// How often each record really reached its destination.
     pub arrivals: BTreeMap<Key, u32>,
-    pub published: BTreeSet<Dispatch>,
+    pub published: BTreeMap<Dispatch, Time>,
     pub lanes: lanes::Ledger,
     pub recoveries: recoveries::Ledger,
     /// The calls that each function has made, and the items that it has read.
@@ -162,7 +163,7 @@ impl Monitor {
     }
 
     pub fn work_removed(&mut self, dispatch: &Dispatch) {
-        let published = self.published.contains(dispatch);
+        let published = self.published.contains_key(dispatch);
         self.require(published, || {
             format!("I1: the work row {} was removed unpublished", label(dispatch))
         });

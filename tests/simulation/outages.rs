@@ -14,6 +14,8 @@ use super::actors::{Act, DESTINATIONS, WORKSPACES};
 use super::receivers::{broken, hung, unavailable, unless};
 use super::scenario::{AT_ONCE, HOUR, LONG_HOLD, MINUTE, NO_FLOW, SECOND, Scenario, size};
 use crate::domain::fixtures::named;
+use rhythm::domain::destination::FlowChange;
+use rhythm::domain::sending::Transit;
 
 const WEEKEND: Duration = Duration::from_secs(62 * 3600);
 const PAUSE: Switch = Switch::Pause { for_seconds: None };
@@ -141,8 +143,7 @@ fn quiet_endpoints_that_are_down_leave_room_in_the_queue_and_delay_nobody() {
 #[test]
 fn a_success_calls_back_deliveries_and_obligations_at_the_pace() {
     let mut stack = Scenario::new(1);
-    let flow =
-        rhythm::domain::destination::FlowChange { max_per_minute: Some(Some(60)), ..NO_FLOW };
+    let flow = FlowChange { max_per_minute: Some(Some(60)), ..NO_FLOW };
     let lane = stack.destination(WORKSPACES[0], DESTINATIONS[0], flow);
     let receiver = stack.receiver(DESTINATIONS[0], |now, _| unless(now < HOUR, unavailable()));
     stack.send(&lane, 20, MINUTE);
@@ -157,7 +158,7 @@ fn a_success_calls_back_deliveries_and_obligations_at_the_pace() {
     assert!(receiver.arrivals()[25].0 > HOUR + SECOND * 22, "they came faster than the limit");
 
     // Each had one message, whose receives went on counting.
-    let counts_up = |transit: &rhythm::domain::sending::Transit| {
+    let counts_up = |transit: &Transit| {
         transit.attempts.iter().zip(1..).all(|(it, receive)| it.receive == receive)
     };
     assert!(stack.records::<Delivery>().iter().all(|it| counts_up(&it.transit)));
@@ -304,8 +305,7 @@ fn a_suspension_holds_fresh_work_and_its_end_starts_the_lanes_at_once() {
 fn a_cancellation_notice_is_first_after_a_pause_and_when_it_is_retried_or_resent() {
     for failure in [None, Some(Cause::Gone), Some(Cause::BadRequest)] {
         let mut stack = Scenario::new(1);
-        let flow =
-            rhythm::domain::destination::FlowChange { max_per_minute: Some(Some(6)), ..NO_FLOW };
+        let flow = FlowChange { max_per_minute: Some(Some(6)), ..NO_FLOW };
         let lane = stack.destination(WORKSPACES[0], DESTINATIONS[0], flow);
         let mended_at = HOUR * 6;
         let receiver = stack.receiver(DESTINATIONS[0], move |now, _| {

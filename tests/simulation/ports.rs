@@ -376,7 +376,7 @@ impl Queue for Ports {
                 let dispatch = &message.dispatch;
                 world.note(&self.name(), || format!("publishes {}", monitor::label(dispatch)));
                 if !world.monitor.is_off {
-                    world.monitor.published.insert(dispatch.clone());
+                    world.monitor.published.insert(dispatch.clone(), world.now);
                 }
                 enqueue(world, message.clone(), false, Duration::ZERO);
                 if world.chance(|odds| odds.duplicate) {

@@ -16,6 +16,7 @@ use super::actors::{Act, WORKSPACES};
 use super::receivers::{Limiter, hung, refused, too_many};
 use super::scenario::{AT_ONCE, HOUR, LONG_HOLD, MINUTE, NO_FLOW, SECOND, Scenario, size};
 use super::world::START;
+use rhythm::domain::delivery::Delivery;
 
 const LIMITERS: [(Limiter, bool); 8] = [
     (Limiter::Bucket { burst: 1.0 }, true),
@@ -225,22 +226,32 @@ fn a_flood_at_slow_destinations_leaves_the_consumers_to_a_quiet_workspace() {
         stack.receiver("flooded", move |_, _| answer.clone());
         let receiver = stack.receiver("quiet", |_, _| Report::DELIVERED);
         let quiet = stack.destination(WORKSPACES[1], "quiet", NO_FLOW);
-        stack.send(&quiet, 60, SECOND);
+        // As in the benchmark, the flood lasts for ten send timeouts. Lambda starts with five consumers.
+        let (seconds, per_second) = size((90, 14), (150, 30));
+        stack.send(&quiet, seconds, SECOND);
         for number in 0..names {
             let lane = stack.destination(WORKSPACES[0], &format!("flooded{number}"), NO_FLOW);
-            stack.send(&lane, 1200 / names, SECOND / 20 * names as u32);
+            stack.send(
+                &lane,
+                seconds * per_second / names,
+                SECOND / per_second as u32 * names as u32,
+            );
         }
-        stack.run_for(MINUTE * 2);
+        stack.run_until(MINUTE * 3, |_| receiver.arrived() == seconds);
+        stack.run_for(SECOND);
 
-        // The stream alone can take a second here.
-        let late = |(at, reference): &(Duration, String)| {
-            *at > SECOND * reference.parse().unwrap() + SECOND * 3 / 2
-        };
-        let after_two_timeouts =
-            |(_, reference): &(Duration, String)| reference.parse::<u32>().unwrap() > 32;
-        let late: Vec<_> =
-            receiver.arrivals().into_iter().filter(after_two_timeouts).filter(late).collect();
-        assert_eq!((receiver.arrived(), late), (60, vec![]), "beside {names} names");
+        // From the queue, since the stream alone can take a second here.
+        let published = std::mem::take(&mut stack.world.lock().monitor.published);
+        let wait = |it: &Delivery| it.transit.attempts[0].at.since(published[&it.dispatch()]);
+        let mut waits =
+            Vec::from_iter(stack.deliveries(|it| it.workspace == quiet.workspace).iter().map(wait));
+        let after_two_timeouts = *waits[33..].iter().max().unwrap();
+        waits.sort();
+        let (median, worst) = (waits[seconds / 2], waits[seconds - 1]);
+        println!(
+            "Beside {names} names: median {median:?}, worst {worst:?}, after two timeouts {after_two_timeouts:?}"
+        );
+        assert!(median < SECOND / 2 && after_two_timeouts < SECOND * 3 / 2);
     }
 }
 

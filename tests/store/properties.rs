@@ -102,9 +102,9 @@ proptest! {
     }
 
     #[test]
-    fn a_message_in_another_format_is_told_apart_from_junk(sent in dispatches(), format in 4u32..) {
+    fn a_message_in_another_format_is_told_apart_from_junk(sent in dispatches(), format in 5u32..) {
         let body = body_of(&sent, format);
-        prop_assert_eq!(Message::parse(&body), Err(Defect::Newer { found: format, newest: 3 }));
+        prop_assert_eq!(Message::parse(&body), Err(Defect::Newer { found: format, newest: 4 }));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::breaker::Spell;
 use super::parts::with_parts;
-use super::retry::{Rank, Retry};
+use super::retry::{Rank, Retry, TIME_TO_COME_BACK};
 use super::tally::{Recount, Tally};
 use crate::domain::sending::Cause;
 use crate::domain::time::{MINUTE, Time};
@@ -95,8 +95,10 @@ impl Retries {
         })
     }
 
+    /// A tally of short waits soon lapses, and is not worth a recount.
     pub(super) fn needs_visits(&self) -> bool {
-        self.recall.is_some() || (self.count() > 0 && !self.tally.is_settled())
+        let is_lasting = self.lapses_at > self.tally.changed_at + TIME_TO_COME_BACK + MINUTE * 2;
+        self.recall.is_some() || (self.count() > 0 && is_lasting && !self.tally.is_settled())
     }
 
     pub(super) fn wanted(&self, spell: Spell) -> Wanted {

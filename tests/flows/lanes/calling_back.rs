@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{NO_RETRIES, notify_many, tenant_with_hook, until_all_sent, until_health};
 use crate::support::{Receiver, Stack, column, eventually, list, text, time, until};
+use rhythm::domain::time::HOUR;
 
 async fn until_retries(stack: &Stack, count: usize) -> Vec<Retry> {
     let retry = |item| Stored::decode(&Key::decode(&item)?, item).ok()?.value::<Retry>().cloned();
@@ -81,11 +82,8 @@ async fn a_resume_says_what_it_lifted_and_brings_back_what_was_retrying() {
     let tenant = tenant_with_hook(&stack, &receiver, json!({})).await;
     let id = tenant.notify("hook").await;
     until_retries(&stack, 1).await;
-    let failed = tenant.first_attempt(&id).await;
-    assert!(
-        time(&failed["waiting"]["next_attempt_at"])
-            > time(&failed["created_at"]) + rhythm::domain::time::HOUR / 2
-    );
+    let failed = tenant.delivery_in("queued", &id).await;
+    assert!(time(&failed["waiting"]["next_attempt_at"]) > time(&failed["created_at"]) + HOUR / 2);
 
     tenant.post("/v1/destinations/hook/pause", json!({"reason": "Maintenance"})).await.expect(200);
     receiver.answer(200);

@@ -197,7 +197,7 @@ async fn a_bare_404_closes_no_chat_hook_and_the_providers_own_word_is_announced(
         receiver.behave(move |_| async move { (axum::http::StatusCode::NOT_FOUND, own_word) });
         tenant.delivery_in("failed", &tenant.notify("hook").await).await;
         assert_eq!(receiver.count(), 2, "{channel}");
-        assert!(watcher.until_count(1).await[0].body.contains("rejected until"));
+        assert_eq!(watcher.until_count(1).await[0].json()["type"], "rhythm.destination.down");
         tenant.delivery_in("failed", &tenant.notify("hook").await).await;
         assert_eq!((receiver.count(), watcher.count()), (2, 1), "{channel}");
     }
