@@ -73,7 +73,9 @@ impl Lane<'_> {
         let Setback { dispatch, receive, track, handle, cause, .. } = setback.clone();
         let was_too_soon =
             cause == Cause::RateLimited && is_slowed && receive <= REFUSALS_EXCUSED_BY_THE_PACE;
-        let failed_in = (handling.sent.is_some() && !was_too_soon).then_some(suspicion.spell);
+        // Only a later success can be held against it. One beside it may have been the last before an outage.
+        let failed_in =
+            (handling.sent.is_some() && !was_too_soon).then_some(self.health.breaker.spell());
         // What was only sent too soon needs no rest, and would be the last of its burst by half a minute.
         let is_worth_calling = until.since(now) > SHORTEST_CALLED_BACK || was_too_soon;
         let retry = Retry {
@@ -89,6 +91,9 @@ impl Lane<'_> {
             call: is_worth_calling.then_some(Call { rank, receive, track, handle }),
         };
         self.health.retries.add(&retry, handling.earlier.is_none(), cause, now);
+        if !suspicion.is_blamed || rank != Rank::Blamed {
+            self.health.breaker.note_setback();
+        }
         if rank != Rank::Blamed {
             self.await_success_for(&retry, now);
         }
@@ -125,9 +130,7 @@ impl Lane<'_> {
             health.pauses.meet_suspension();
         }
         let has_missed_a_success = retry.spell < health.breaker.spell() && gate == Gate::Open;
-        if !has_missed_a_success {
-            health.breaker.note_setback();
-        }
+
         match retry.call {
             Some(_) if has_missed_a_success => health.retries.call_back_shortly(now),
             Some(_) => health.retries.await_success(),
