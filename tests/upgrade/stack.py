@@ -53,7 +53,13 @@ class Stack:
         deploy.upload_code(self._aws, self._current, current_dir)
 
     def deploy_released(self) -> None:
+        """The released build cannot read this one's health of a destination, so a rollback removes that."""
         self._update(self._released, PARAMETERS, switched=())
+        table = self._id("RecordsTable")
+        for page in self._dynamodb.get_paginator("scan").paginate(TableName=table):
+            for item in page["Items"]:
+                if item["pk"]["S"].startswith("HEALTH#"):
+                    self._dynamodb.delete_item(TableName=table, Key={"pk": item["pk"], "sk": item["sk"]})
         held(f"The released template is deployed, with its {len(self._released_code)} functions.")
 
     def deploy_current(self) -> None:

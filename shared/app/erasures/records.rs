@@ -87,8 +87,7 @@ async fn unerased_copy(
     for _ in 0..MOST_COPIES {
         let Some(id) = next else { break };
         let key = Key::delivery(&delivery.workspace, &id);
-        // A copy is committed with the note of it on its original, and can be seen later than that.
-        let read = shift.patient_core().read_once_committed(std::slice::from_ref(&key)).await?;
+        let read = shift.patient_core().read(std::slice::from_ref(&key)).await?;
         let copy = match read.get::<Delivery>(&key) {
             Ok(Some(copy)) => copy,
             Ok(None) | Err(ReadError::Unreadable(_)) => break,
@@ -126,6 +125,13 @@ fn delivery(
 ) -> Result<Decision<Visit>, Error> {
     let key = Key::delivery(&seen.workspace, &seen.id);
     let mut decision = Decision::answer(Visit::Done);
+    // The next pass finds its copy only if the resend that made that can be read whole by then.
+    if let Some(copy) = read.get::<Delivery>(&key)?.and_then(|it| it.resent_as.as_ref()) {
+        match read.once_committed::<Delivery>(&Key::delivery(&seen.workspace, copy)) {
+            Ok(_) | Err(ReadError::Unreadable(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
     let (write, mut counts) = match read.get::<Delivery>(&key)? {
         // It has been erased since it was seen, and may have been copied first. So one more pass is due.
         Some(it) if !erasure.covers_delivery(it) => {

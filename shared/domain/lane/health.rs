@@ -65,6 +65,11 @@ impl Health {
         }
     }
 
+    /// False for a destination of which nothing is known, and which a change therefore need not write.
+    pub(super) fn is_stored(&self) -> bool {
+        *self != Health::new(self.lane.clone())
+    }
+
     /// As far as its health goes. The lane also knows of a suspension and a deletion.
     pub(super) fn gate(&self) -> Gate {
         if let Some((since, until)) = self.pauses.span() {

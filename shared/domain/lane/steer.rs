@@ -28,7 +28,8 @@ impl<'a> Lane<'a> {
 
     /// The destination is being saved as `next`. That lifts no pause.
     pub fn save_destination(&mut self, next: &'a Destination, now: Time) {
-        let Some(before) = self.destination.replace(next) else { return self.have_a_pace(now) };
+        let before = self.destination.replace(next).filter(|_| self.health.is_stored());
+        let Some(before) = before else { return self.have_a_pace(now) };
         // Whoever saves a hook that was gone has usually brought it back at the provider.
         self.health.breaker.forget_refusal();
         if before.channel != next.channel {
@@ -45,6 +46,9 @@ impl<'a> Lane<'a> {
     /// HQ's pause stays with the name, or deleting the destination would be a way to lift it.
     pub fn delete_destination(&mut self, now: Time) {
         self.destination = None;
+        if !self.health.is_stored() {
+            return;
+        }
         self.health.pauses.lift_the_workspaces();
         self.health.breaker.forget_failures();
         self.health.breaker.forget_announcement();

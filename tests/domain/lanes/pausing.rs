@@ -76,3 +76,13 @@ fn a_new_limit_applies_within_a_second() {
         assert_eq!(admit(&mut lane, FRESH, 1) == HELD, is_held);
     }
 }
+
+#[test]
+fn moving_or_deleting_a_healthy_destination_writes_no_health() {
+    let (to, mut moved) = (webhook(), webhook());
+    moved.secrets.url = sealed("another");
+    let mut changed = lane(&to);
+    changed.save_destination(&moved, START);
+    changed.delete_destination(START);
+    assert_eq!(changed.health, lane(&to).health);
+}
