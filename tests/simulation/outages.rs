@@ -350,10 +350,12 @@ fn held_counts_what_is_there_under_load_and_after_withdrawals() {
     stack.send(&lane, 400, SECOND / 200);
     stack.run_for(SECOND * 20);
     assert!(
-        (388..=412).contains(&stack.health(&lane)["held"].as_u64().unwrap()),
+        (380..=420).contains(&stack.health(&lane)["held"].as_u64().unwrap()),
         "{}",
         stack.health(&lane)
     );
+    stack.run_for(SECOND * 45);
+    assert_eq!(stack.health(&lane)["held"], 400);
     for delivery in &stack.records::<Delivery>()[..380] {
         stack.act(Act::Withdraw(Key::dispatched(&delivery.dispatch())));
     }

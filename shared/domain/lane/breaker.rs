@@ -246,9 +246,14 @@ impl Breaker {
         self.refusal = Some(Rejection { since, cause, is_final, lapses_at: now.floor(HOUR) + DAY });
     }
 
-    /// The destination has accepted something, while `held` records wait for it. Returns the outage that
-    /// this ends.
-    pub(super) fn accept(&mut self, held: u64, now: Time) -> Option<Outage> {
+    /// A send that is admitted now comes after every failure of the spells before this.
+    fn follows_failures_before(&self) -> Spell {
+        self.spell + u32::from(self.has_setbacks || self.outage.is_some())
+    }
+
+    /// The destination has accepted a send that was admitted by the breaker as it was `then`, while
+    /// `held` records wait for it. Returns the outage that this ends.
+    pub(super) fn accept(&mut self, then: &Breaker, held: u64, now: Time) -> Option<Outage> {
         let ended = self.outage.take();
         (self.refusal, self.announced) = (None, None);
         self.comeback.iter_mut().for_each(|it| it.is_doubted = false);
@@ -265,7 +270,9 @@ impl Breaker {
             self.end_spell();
         }
         let is_doubted = self.comeback.is_some_and(|it| it.is_doubted);
-        self.blames_before = if is_doubted { before } else { self.spell };
+        // A success is reported with the rest of its batch, and so can be heard after failures that it came before.
+        let proven = if is_doubted { before } else { self.spell };
+        self.blames_before = self.blames_before.max(proven.min(then.follows_failures_before()));
         ended
     }
 

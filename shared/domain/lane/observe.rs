@@ -33,7 +33,8 @@ impl Lane<'_> {
         let still_leads_there =
             |to: &&Destination| self.destination.is_some_and(|it| it.leads_where(to));
         if let Some(to) = then.destination.filter(still_leads_there) {
-            self.hear_answers(to, batch, &suspicions, context);
+            let accepted = self.hear_answers(to, batch, &suspicions, context);
+            (0..accepted).for_each(|_| self.hear_success(then, now));
         }
         let mut retries = Vec::new();
         for (handling, suspicion) in batch.iter().zip(suspicions) {
@@ -46,13 +47,14 @@ impl Lane<'_> {
         retries
     }
 
+    /// Returns how many were accepted, which the breaker is to hear last.
     fn hear_answers(
         &mut self,
         to: &Destination,
         batch: &[Handling],
         suspicions: &[Suspicion],
         context: &RuleContext,
-    ) {
+    ) -> usize {
         let now = context.now;
         let sends: Vec<_> = batch.iter().filter_map(|it| it.sent.as_ref()).collect();
         self.observe_speed(to, &sends, context);
@@ -84,7 +86,7 @@ impl Lane<'_> {
         if accepted > 0 && has_setbacks {
             self.health.breaker.note_setback();
         }
-        (0..accepted).for_each(|_| self.hear_success(now));
+        accepted
     }
 
     fn hear_429(
@@ -137,9 +139,9 @@ impl Lane<'_> {
         self.health.breaker.fail(news, forgives, context);
     }
 
-    fn hear_success(&mut self, now: Time) {
+    fn hear_success(&mut self, then: &Lane, now: Time) {
         let health = &mut self.health;
-        let ended = health.breaker.accept(health.window.waiting(), now);
+        let ended = health.breaker.accept(&then.health.breaker, health.window.waiting(), now);
         let was_down = ended.is_some_and(|outage| outage.probes.is_some());
         health.retries.hear_success(now);
         if was_down && ended.is_some_and(|it| health.breaker.may_be_frail_after(&it)) {
