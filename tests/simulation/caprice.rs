@@ -204,7 +204,8 @@ fn require_each_success_to_bring_the_rest(
 fn require_the_good_to_be_found(plot: &Plot, requests: &[Request], seed: u64) {
     let count = plot.sent_at.len() - 1;
     // Records that are sent within a second of each other are held in any order.
-    let is_in_order = plot.sent_at[1] >= SECOND / 10 || plot.good().count() > count / 2;
+    let good = plot.good().count() - 1;
+    let is_in_order = plot.sent_at[1] * good as u32 > SECOND || good > count / 2;
     let is_one_burst = !plot.paused_until.is_zero() || plot.sent_at[count - 1] < SECOND * 5;
     if !plot.is_bad_only_at_the_ends || !plot.outages.is_empty() || !is_one_burst || !is_in_order {
         return;
