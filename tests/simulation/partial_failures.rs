@@ -76,29 +76,48 @@ fn longest_delay(stack: &Scenario) -> Duration {
     stack.records::<Delivery>().iter().map(delay).max().unwrap()
 }
 
+/// Sends at this rate for so many seconds. Its receiver takes `time` over each, and starts refusing `from` then on.
+fn meet_429s(per_second: u32, seconds: u32, time: Duration, from: Duration) {
+    for (is_random, retry_after) in
+        [(false, None), (true, None), (false, Some(MINUTE)), (true, Some(SECOND * 5))]
+    {
+        let (mut stack, lane) = Scenario::with_hook(NO_FLOW);
+        let mut rng = Rng::with_seed(super::setting("SEED").unwrap_or(1));
+        let receiver = stack.receiver("hook", move |now, it| {
+            let is_refused = if is_random { rng.u8(..5) == 0 } else { number(it) % 10 == 3 };
+            Report { duration: time, ..unless(is_refused && now >= from, too_many(retry_after)) }
+        });
+        let count = (per_second * seconds) as usize;
+        stack.send(&lane, count, SECOND / per_second);
+        stack.run_for(SECOND * (seconds + 10));
+        let delay = longest_delay(&stack);
+        println!(
+            "{per_second} a second, at random {is_random}, Retry-After {retry_after:?}: {delay:.1?} at most"
+        );
+        assert!(delay <= SECOND * 10);
+        let arrived = receiver.arrivals();
+        let good = arrived.iter().filter(|(_, it)| number(it) % 10 != 3).count();
+        assert!(is_random || good == count * 9 / 10);
+    }
+}
+
 #[test]
 fn a_429_for_some_records_or_at_random_puts_off_no_first_attempt() {
     for (per_second, seconds) in size([(2, 120), (20, 20)], [(2, 3600), (50, 300)]) {
-        for (is_random, retry_after) in
-            [(false, None), (true, None), (false, Some(MINUTE)), (true, Some(SECOND * 5))]
-        {
-            let ((mut stack, lane), mut rng) = (Scenario::with_hook(NO_FLOW), Rng::with_seed(1));
-            let receiver = stack.receiver("hook", move |_, it| {
-                unless(
-                    if is_random { rng.u8(..5) == 0 } else { number(it) % 10 == 3 },
-                    too_many(retry_after),
-                )
-            });
-            let count = (per_second * seconds) as usize;
-            stack.send(&lane, count, SECOND / per_second);
-            stack.run_for(SECOND * (seconds + 10));
-            let delay = longest_delay(&stack);
-            println!(
-                "{per_second} a second, at random {is_random}, Retry-After {retry_after:?}: {delay:.1?} at most"
-            );
-            assert!(delay <= SECOND * 10 && (is_random || receiver.arrived() == count * 9 / 10));
-        }
+        meet_429s(per_second, seconds, AT_ONCE, Duration::ZERO);
     }
+}
+
+#[test]
+fn a_429_for_some_records_puts_off_no_first_attempt_when_more_come_than_a_lane_releases() {
+    let (per_second, seconds) = size((120, 6), (200, 60));
+    meet_429s(per_second, seconds, AT_ONCE, Duration::ZERO);
+}
+
+#[test]
+fn a_429_for_some_records_puts_off_no_first_attempt_when_it_starts_with_many_sends_under_way() {
+    let (per_second, seconds) = size((40, 14), (50, 60));
+    meet_429s(per_second, seconds, SECOND * 4 / 5, SECOND * 8);
 }
 
 #[test]
@@ -148,14 +167,12 @@ fn a_steady_stream_of_bad_records_keeps_its_ordinary_backoff() {
             "One in {bad_one_in}, {apart:?} apart: {} in flight, where the backoff explains {ordinary:.0}",
             stack.most_in_flight
         );
-        assert!(stack.most_in_flight as f64 <= ordinary * 1.05 + 2.0);
+        // Once records start to run out, that fifth alone takes the peak of 46 to between 48 and 53.
+        assert!(stack.most_in_flight as f64 <= ordinary * 1.05 + size(2.0, 6.0));
         assert_eq!(receiver.arrived(), count - count.div_ceil(bad_one_in));
-        assert!(
-            stack
-                .exhausted()
-                .iter()
-                .all(|it| it.exhaustion().unwrap().at.since(it.created_at) > HOUR * 3)
-        );
+        let lasted = |it: &Delivery| it.exhaustion().unwrap().at.since(it.created_at);
+        let expected = HOUR * 3..SECOND * 16_395 * 6 / 5;
+        assert!(stack.exhausted().iter().all(|it| expected.contains(&lasted(it))));
     }
 }
 

@@ -33,6 +33,7 @@ impl Lane<'_> {
         let still_leads_there =
             |to: &&Destination| self.destination.is_some_and(|it| it.leads_where(to));
         if let Some(to) = then.destination.filter(still_leads_there) {
+            self.health.pacer.allow_for_unheard_successes(&then.health.pacer);
             let accepted = self.hear_answers(to, batch, &suspicions, context);
             (0..accepted).for_each(|_| self.hear_success(then, now));
         }

@@ -18,13 +18,16 @@ pub const TIME_TO_CLAIM: Duration = Duration::from_millis(100);
 
 /// A destination that is only just back gets 5 a second, then 10, and 80 within a quarter of a minute.
 const GENTLE_START: Pace = Pace(5.0);
-/// One that has only asked for a moment's rest was taking all that came, and so starts faster.
-const BRISK_START: Pace = Pace(40.0);
+/// Each turn is a write to one item, and a busy lane's consumers would hold work whenever they lost the
+/// race for it. So a guess that has got this far gives out no turns, until a 429 brings it down.
+const AS_GOOD_AS_NONE: Pace = Pace(150.0);
 
 /// `Retry-After: 3600` stops the lane for five minutes. Only its own record waits the hour.
 pub const LONGEST_STOP: Duration = Duration::from_secs(5 * 60);
-/// A lone 429 may be about its own record, so it stops the others for no longer than this.
+/// A lone 429 may be about its own record, so it stops the others for no longer than this, and only until
+/// this many wait. Held work leaves at 100 a second, so four seconds of a busy lane's would take far longer.
 const LONGEST_STOP_IN_DOUBT: Duration = Duration::from_secs(4);
+const MOST_STOPPED_IN_DOUBT: u64 = 40;
 
 /// Limits are by the minute, so a thousand sends that went out of turn stop a lane for only one.
 const LONGEST_DEBT: Duration = Duration::from_secs(60);
@@ -100,7 +103,7 @@ impl Pacer {
         latest: Time,
         now: Time,
     ) -> Option<Time> {
-        let Some(pace) = self.pace(limit) else { return Some(now) };
+        let Some(pace) = self.pace_of_turns(limit) else { return Some(now) };
         let earliest = now + TIME_TO_CLAIM;
         let turn = self.next_turn().max(earliest);
         if turn > latest.max(earliest) {
@@ -109,6 +112,12 @@ impl Pacer {
         self.learnt.iter_mut().for_each(|learnt| learnt.count(turn, pace, now));
         self.next_turn = turn + self.pace(limit).unwrap_or(pace).time_for(1);
         Some(turn)
+    }
+
+    fn pace_of_turns(&self, limit: Option<Pace>) -> Option<Pace> {
+        let is_outgrown = |it: &Learnt| it.is_a_guess() && it.pace >= AS_GOOD_AS_NONE;
+        let is_free = self.stop.is_none() && self.learnt.as_ref().is_some_and(is_outgrown);
+        self.pace(limit).filter(|_| limit.is_some() || !is_free)
     }
 
     /// Takes the next turn ahead of its time, as far as `burst` allows. At 4 a minute with a burst of
@@ -163,6 +172,14 @@ impl Pacer {
         self.throttling.is_some_and(|it| it.has_slowed_the_lane())
     }
 
+    /// A batch left while the pacer was as it was `then`. Before the first 429, batches that go well say
+    /// nothing, so that only the refusals would be counted. Each that is heard stands for one that is not.
+    pub(super) fn allow_for_unheard_successes(&mut self, then: &Pacer) {
+        if then.throttling.is_none() {
+            self.throttling.iter_mut().for_each(Throttling::earn_excuse);
+        }
+    }
+
     pub(super) fn refused(&mut self, limit: Option<Pace>, refusal: TooManyRequests, now: Time) {
         let is_the_first = self.throttling.is_none();
         let throttling =
@@ -172,8 +189,9 @@ impl Pacer {
             if is_the_first && !refusal.asked.is_zero() {
                 self.stop_for(refusal.asked.min(LONGEST_STOP_IN_DOUBT), now);
                 self.rate_limited_until = self.rate_limited_until.max(self.next_turn());
+                // It was taking all that came, so what waits meanwhile needs no gentle start.
                 self.learnt
-                    .get_or_insert(Learnt::doubling_from(BRISK_START, self.rate_limited_until));
+                    .get_or_insert(Learnt::doubling_from(AS_GOOD_AS_NONE, self.rate_limited_until));
             }
             return;
         }
@@ -226,9 +244,10 @@ impl Pacer {
         *self = Pacer { next_turn, ..Pacer::default() };
     }
 
-    /// `has_work` says whether anything waits for a turn.
-    pub(super) fn let_lapse(&mut self, has_work: bool, now: Time) {
-        self.stop.take_if(|stop| stop.until <= now);
+    /// `has_work` says whether anything waits for a turn, and `held` how many records do so in the lane.
+    pub(super) fn let_lapse(&mut self, has_work: bool, held: u64, now: Time) {
+        let is_too_costly = held > MOST_STOPPED_IN_DOUBT && !self.is_slowed_by_429s();
+        self.stop.take_if(|stop| stop.until <= now || is_too_costly);
         let is_needed = has_work || self.is_rate_limited(now) || self.is_slow(now);
         self.learnt.take_if(|_| !is_needed);
         // What has slowed a lane is remembered for as long as the pace that it taught.

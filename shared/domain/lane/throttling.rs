@@ -11,14 +11,19 @@ use super::pace::Pace;
 use crate::domain::time::Time;
 
 /// At first each success excuses one 429, so the lane slows once refusals are eight ahead. With one
-/// request in five refused by chance, that happens about once in 100,000 refusals.
-const MOST_EXCUSES: f64 = 8.0;
+/// request in five refused by chance, that follows about one first 429 in 65,000.
+const FIRST_EXCUSES: f64 = 8.0;
+/// A busy lane has thousands of chances an hour to be unlucky, and hears its answers out of order.
+/// So its successes may save up more.
+const MOST_EXCUSES: f64 = 40.0;
 
 /// It is forgotten this long after the latest 429.
 const MEMORY: Duration = Duration::from_secs(60);
 
 /// Once the lane has slowed, its answers are compared in samples of this many.
 const SAMPLE: u32 = 20;
+/// One that says to speed up again goes on to this many, since a real limit can look like that for a moment.
+const SAMPLE_TO_BE_SURE: u32 = 40;
 /// Say that a sample had 4 refused and 8 a second accepted. Slowing down has not helped if a later one
 /// has under 4.8 a second accepted, and still 2 or more refused.
 const MUCH_LESS_ACCEPTED: f64 = 0.6;
@@ -49,7 +54,7 @@ pub struct Sample {
 impl Throttling {
     /// A provider's own 429 is believed at once. One from a customer's server may mean anything.
     pub(super) fn begin(is_believed: bool, now: Time) -> Throttling {
-        let excuses = if is_believed { 0.0 } else { MOST_EXCUSES };
+        let excuses = if is_believed { 0.0 } else { FIRST_EXCUSES };
         Throttling { excuses, earned: 1.0, lapses_at: now + MEMORY, sample: None, best: None }
     }
 
@@ -57,8 +62,12 @@ impl Throttling {
         self.sample.is_some()
     }
 
-    pub(super) fn accepted(&mut self) {
+    pub(super) fn earn_excuse(&mut self) {
         self.excuses = (self.excuses + self.earned).min(MOST_EXCUSES);
+    }
+
+    pub(super) fn accepted(&mut self) {
+        self.earn_excuse();
         self.sample.iter_mut().for_each(|sample| sample.sent += 1);
     }
 
@@ -77,7 +86,7 @@ impl Throttling {
 
     /// If slowing down has proved not to help, returns the pace to go back to.
     pub(super) fn judge(&mut self, now: Time) -> Option<Pace> {
-        let ended = self.sample.take_if(|sample| sample.sent >= SAMPLE)?;
+        let ended = self.sample.filter(|sample| sample.sent >= SAMPLE)?;
         let latest = Sample {
             accepted: ended.accepted_by(now),
             refused: ended.refused * SAMPLE / ended.sent,
@@ -88,8 +97,13 @@ impl Throttling {
                 && f64::from(latest.refused) >= (f64::from(best.refused) * STILL_REFUSED).max(2.0)
                 && odds <= MOST_EARNED
         };
-        if let Some(best) = self.best.take_if(|best| was_in_vain(best)) {
-            (self.excuses, self.earned) = (MOST_EXCUSES, (odds * ROOM_FOR_CHANCE).min(MOST_EARNED));
+        if let Some(best) = self.best.filter(was_in_vain) {
+            if ended.sent < SAMPLE_TO_BE_SURE {
+                return None;
+            }
+            (self.sample, self.best) = (None, None);
+            (self.excuses, self.earned) =
+                (FIRST_EXCUSES, (odds * ROOM_FOR_CHANCE).min(MOST_EARNED));
             return Some(best.accepted);
         }
         if latest.refused > 0 && self.best.is_none_or(|best| best.accepted < latest.accepted) {

@@ -7,6 +7,7 @@ mod pausing;
 mod releasing;
 mod shares;
 mod showing;
+mod throttling;
 
 use std::ops::Range;
 
