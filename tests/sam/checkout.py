@@ -11,29 +11,31 @@ from harness import BINARIES, PROJECT
 from standin.aws import Aws
 
 
+def command_blocks(page: str) -> list[str]:
+    return re.findall(r"```sh\n(.*?)```", (PROJECT / page).read_text(), flags=re.DOTALL)
+
+
 @dataclass
 class Checkout:
     folder: Path
     aws: Aws
     builds: int = 0
 
-    def __post_init__(self) -> None:
-        for name in ("samconfig.toml", "takeover.yaml"):
-            shutil.copy(PROJECT / name, self.folder)
-
-    def build(self) -> None:
-        """Stands in for `sam build`. Each build differs, so that there is something to deploy."""
+    def build(self, source: Path = PROJECT, binaries: Path = BINARIES) -> None:
+        """Stands in for `sam build` in `source`. Each build differs, so that there is something to deploy."""
+        for settings in (source / "samconfig.toml", PROJECT / "takeover.yaml"):
+            shutil.copy(settings, self.folder)
         self.builds += 1
 
         def code_uri(function: re.Match[str]) -> str:
             bootstrap = self.folder / function[2] / "bootstrap"
             bootstrap.parent.mkdir(exist_ok=True)
-            bootstrap.write_text(f"#!/bin/sh\n# build {self.builds}\nexec '{BINARIES / function[2]}'\n")
+            bootstrap.write_text(f"#!/bin/sh\n# build {self.builds}\nexec '{binaries / function[2]}'\n")
             bootstrap.chmod(0o755)
             return f"{function[1]} {function[2]}"
 
-        source = (PROJECT / "template.yaml").read_text()
-        built = re.sub(r"(Binary: ([a-z-]+).*?CodeUri:) \.", code_uri, source, flags=re.DOTALL)
+        template = (source / "template.yaml").read_text()
+        built = re.sub(r"(Binary: ([a-z-]+).*?CodeUri:) \.", code_uri, template, flags=re.DOTALL)
         (self.folder / "template.yaml").write_text(built)
 
     def run(self, line: str) -> str:

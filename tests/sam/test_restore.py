@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pytest
-from checkout import Checkout
+from checkout import Checkout, command_blocks
 from standardwebhooks import Webhook
+from tenant import Tenant
 
-from harness import PROJECT, Json, Reply, Request, Server, bearer, call, dev_stack, fetch, wait_until
+from harness import Json, Reply, Request, Server, dev_stack, fetch, wait_until
 from standin import adapt
 from standin.aws import Aws
 
@@ -18,12 +18,10 @@ from standin.aws import Aws
 STACK_NAME = "rhythm-dev"
 # A first retry is an hour away, so only the restore can bring one.
 PARAMETERS = ["AllowPrivateDestinations=true", "BackoffBaseSeconds=3600"]
-EVERY_SCOPE = ["send", "read", "manage"]
 
 
-def commands(page: str) -> list[str]:
-    blocks = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs" / page).read_text(), flags=re.DOTALL)
-    return [block.replace("--stack-name rhythm", f"--stack-name {STACK_NAME}") for block in blocks]
+def on_this_stack(page: str) -> list[str]:
+    return [block.replace("--stack-name rhythm", f"--stack-name {STACK_NAME}") for block in command_blocks(page)]
 
 
 class Manual:
@@ -31,14 +29,15 @@ class Manual:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self.note, self.go_back, replace, self.requeue = commands("restoring.md")
+        self.note, self.go_back, replace, self.requeue = on_this_stack("docs/restoring.md")
         deploy = f"sam deploy --stack-name {STACK_NAME} --parameter-overrides {' '.join(PARAMETERS)}"
         self.replace = (
             replace.replace("sam delete", f"sam delete --stack-name {STACK_NAME} --no-prompts")
             .replace("sam build\n", "")
             .replace("sam deploy --parameter-overrides", deploy)
         )
-        self._output = re.findall(r"output\(\) \{.*?\n\}\n", "".join(commands("deploying.md")), flags=re.DOTALL)[0]
+        deploying = "".join(on_this_stack("docs/deploying.md"))
+        self._output = re.findall(r"output\(\) \{.*?\n\}\n", deploying, flags=re.DOTALL)[0]
         self._variables = ""
 
     def follow(self, *steps: str) -> str:
@@ -46,28 +45,6 @@ class Manual:
         printed = self.checkout.run(self._output + self._variables + "".join(steps) + show)
         self._variables = printed.splitlines(keepends=True)[-1]
         return printed
-
-
-class Tenant:
-    def __init__(self, stack: Json) -> None:
-        self.url, staff = stack["api_url"], bearer(stack["tokens"]["admin"])
-        call("PUT", f"{self.url}/v1/hq/workspaces/shop", staff, {"name": "Shop"})
-        self.key = bearer(call("POST", f"{self.url}/v1/hq/workspaces/shop/keys", staff, {"scopes": EVERY_SCOPE})["key"])
-
-    def call(self, method: str, path: str, body: object = None) -> Any:
-        return call(method, self.url + path, self.key, body)
-
-    def send(self, destination: str) -> str:
-        accepted = self.call("POST", "/v1/notifications", {"to": [{"destination": destination}], "text": "Hi"})
-        return str(accepted["deliveries"][0]["id"])
-
-    def until(self, record: str, state: str, attempts: int) -> None:
-        path = f"/v1/{'obligations' if record.startswith('obl') else 'deliveries'}/{record}"
-        wait_until(
-            lambda: self.call("GET", path),
-            f"{record} is {state}",
-            lambda it: (it["state"], len(it["attempts"])) == (state, attempts),
-        )
 
 
 @pytest.fixture
