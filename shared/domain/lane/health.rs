@@ -126,8 +126,7 @@ impl Health {
         if matches!(self.gate(), Gate::Down(..)) {
             self.retries.put_off_recall();
         }
-        let awaits_turns = self.window.is_busy() || self.retries.is_in_first_pass();
-        self.pacer.let_lapse(awaits_turns, self.window.waiting(), now);
+        self.pacer.let_lapse(self.window.is_busy() || self.retries.is_in_first_pass(), now);
         if !self.window.is_busy() && self.retries.count() == 0 {
             self.recovering_since = None;
         }

@@ -18,6 +18,9 @@ pub const TIME_TO_CLAIM: Duration = Duration::from_millis(100);
 
 /// A destination that is only just back gets 5 a second, then 10, and 80 within a quarter of a minute.
 const GENTLE_START: Pace = Pace(5.0);
+/// One that has only asked for a moment's rest was taking all that came, and so starts faster. With no pace
+/// at all, a real limit would refuse everything that had piled up meanwhile.
+const BRISK_START: Pace = Pace(40.0);
 /// Each turn is a write to one item, and a busy lane's consumers would hold work whenever they lost the
 /// race for it. So a guess that has got this far gives out no turns, until a 429 brings it down.
 const AS_GOOD_AS_NONE: Pace = Pace(150.0);
@@ -189,9 +192,8 @@ impl Pacer {
             if is_the_first && !refusal.asked.is_zero() {
                 self.stop_for(refusal.asked.min(LONGEST_STOP_IN_DOUBT), now);
                 self.rate_limited_until = self.rate_limited_until.max(self.next_turn());
-                // It was taking all that came, so what waits meanwhile needs no gentle start.
                 self.learnt
-                    .get_or_insert(Learnt::doubling_from(AS_GOOD_AS_NONE, self.rate_limited_until));
+                    .get_or_insert(Learnt::doubling_from(BRISK_START, self.rate_limited_until));
             }
             return;
         }
@@ -215,6 +217,13 @@ impl Pacer {
         }
     }
 
+    /// Another record has been held, so that this many are `waiting`.
+    pub(super) fn hear_of_backlog(&mut self, waiting: u64) {
+        if waiting > MOST_STOPPED_IN_DOUBT && !self.is_slowed_by_429s() {
+            self.stop = None;
+        }
+    }
+
     /// A send that left at `left_at` has been accepted.
     pub(super) fn accepted(&mut self, left_at: Time, now: Time) {
         if self.stop.take_if(|stop| stop.since < left_at).is_some() {
@@ -224,6 +233,10 @@ impl Pacer {
         }
         let Some(throttling) = &mut self.throttling else { return };
         throttling.accepted();
+        if throttling.is_outweighed() {
+            let is_brisk = |it: &&mut Learnt| it.is_a_guess() && it.pace >= BRISK_START;
+            self.learnt.iter_mut().filter(is_brisk).for_each(|it| it.pace = AS_GOOD_AS_NONE);
+        }
         if let Some(pace) = throttling.judge(now) {
             self.learnt = Some(Learnt::doubling_from(pace, now));
             (self.next_retry, self.rate_limited_until) = (now, now);
@@ -244,10 +257,9 @@ impl Pacer {
         *self = Pacer { next_turn, ..Pacer::default() };
     }
 
-    /// `has_work` says whether anything waits for a turn, and `held` how many records do so in the lane.
-    pub(super) fn let_lapse(&mut self, has_work: bool, held: u64, now: Time) {
-        let is_too_costly = held > MOST_STOPPED_IN_DOUBT && !self.is_slowed_by_429s();
-        self.stop.take_if(|stop| stop.until <= now || is_too_costly);
+    /// `has_work` says whether anything waits for a turn.
+    pub(super) fn let_lapse(&mut self, has_work: bool, now: Time) {
+        self.stop.take_if(|stop| stop.until <= now);
         let is_needed = has_work || self.is_rate_limited(now) || self.is_slow(now);
         self.learnt.take_if(|_| !is_needed);
         // What has slowed a lane is remembered for as long as the pace that it taught.

@@ -62,6 +62,11 @@ impl Throttling {
         self.sample.is_some()
     }
 
+    /// Whether its successes are as far ahead as its 429s would have to be to slow the lane.
+    pub(super) fn is_outweighed(&self) -> bool {
+        self.excuses >= 2.0 * FIRST_EXCUSES
+    }
+
     pub(super) fn earn_excuse(&mut self) {
         self.excuses = (self.excuses + self.earned).min(MOST_EXCUSES);
     }

@@ -27,6 +27,7 @@ impl Lane<'_> {
         match wake.change {
             Some(RowChange::Added { since, is_urgent, .. }) => {
                 health.window.add_row(since, is_urgent, is_counted.then_some(wake.at), now);
+                health.pacer.hear_of_backlog(health.window.waiting());
             }
             Some(RowChange::Removed(RowKind::Held)) => {
                 health.window.remove_row(is_counted.then_some(wake.at), now)

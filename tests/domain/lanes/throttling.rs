@@ -45,9 +45,23 @@ fn a_lone_retry_after_stops_the_others_for_four_seconds_or_until_over_forty_wait
     answer(&mut lane, 0..1, &told_to_wait(60), 0);
     hold(&mut lane, 40, 0);
     assert_eq!(admit(&mut later(&lane, 2), FRESH, 2), HELD);
-    assert_eq!(admit(&mut later(&lane, 4), FRESH, 4), Admission::Now);
+    assert_ne!(admit(&mut later(&lane, 4), FRESH, 4), HELD);
     hold(&mut lane, 1, 0);
-    assert!(!is_slowed(&later(&lane, 0)));
+    assert_ne!(admit(&mut later(&lane, 2), FRESH, 2), HELD);
+}
+
+#[test]
+fn what_a_lone_retry_after_has_stopped_goes_at_a_pace_until_successes_are_eight_ahead() {
+    let to = webhook();
+    for (successes, is_paced) in [(8, true), (9, false)] {
+        let mut lane = lane(&to);
+        answer(&mut lane, 0..1, &told_to_wait(1), 0);
+        hold(&mut lane, 10, 0);
+        let mut lane = later(&lane, 1);
+        answer(&mut lane, 0..successes, &Report::DELIVERED, 1);
+        let held = (0..500).filter(|_| admit(&mut lane, FRESH, 1) == HELD).count();
+        assert_eq!(held, if is_paced { 463 } else { 0 });
+    }
 }
 
 #[test]
