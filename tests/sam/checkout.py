@@ -11,8 +11,8 @@ from harness import BINARIES, PROJECT
 from standin.aws import Aws
 
 
-def command_blocks(page: str) -> list[str]:
-    return re.findall(r"```sh\n(.*?)```", (PROJECT / page).read_text(), flags=re.DOTALL)
+def command_blocks(markdown: str) -> list[str]:
+    return re.findall(r"```sh\n(.*?)```", markdown, flags=re.DOTALL)
 
 
 @dataclass

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 import pytest
-from checkout import Checkout
+from checkout import Checkout, command_blocks
 
 from harness import PROJECT, Reply, Request, Server, dev_stack
 from standin.aws import Aws
@@ -23,7 +23,7 @@ def command(heading: str, program: str = "sam deploy") -> str:
 def commands(heading: str) -> str:
     """Every block of commands under a heading of the manual."""
     section = MANUAL.split(f"# {heading}\n")[1].split("\n## ")[0]
-    return "".join(re.findall(r"```sh\n(.*?)```", section, flags=re.DOTALL))
+    return "".join(command_blocks(section))
 
 
 def upgrade(checkout: Checkout) -> None:

@@ -10,7 +10,7 @@ from checkout import Checkout, command_blocks
 from standardwebhooks import Webhook
 from tenant import Tenant
 
-from harness import Json, Reply, Request, Server, dev_stack, fetch, wait_until
+from harness import PROJECT, Json, Reply, Request, Server, dev_stack, fetch, wait_until
 from standin import adapt
 from standin.aws import Aws
 
@@ -21,7 +21,8 @@ PARAMETERS = ["AllowPrivateDestinations=true", "BackoffBaseSeconds=3600"]
 
 
 def on_this_stack(page: str) -> list[str]:
-    return [block.replace("--stack-name rhythm", f"--stack-name {STACK_NAME}") for block in command_blocks(page)]
+    blocks = command_blocks((PROJECT / page).read_text())
+    return [block.replace("--stack-name rhythm", f"--stack-name {STACK_NAME}") for block in blocks]
 
 
 class Manual:

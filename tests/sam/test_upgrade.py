@@ -9,7 +9,7 @@ from standardwebhooks import Webhook
 from support import run
 from tenant import Tenant
 
-from harness import BINARIES, Reply, Server, dev_stack
+from harness import BINARIES, PROJECT, Reply, Server, dev_stack
 from standin import adapt
 from standin.aws import Aws
 
@@ -40,7 +40,7 @@ def test_the_changelogs_deploy_keeps_settings_secrets_and_open_work_and_passes_t
         held = tenant.send("hook")
 
         checkout.build()
-        [deploy] = command_blocks("CHANGELOG.md")
+        [deploy] = command_blocks((PROJECT / "CHANGELOG.md").read_text())
         checkout.run(deploy.removeprefix("sam build\n"))
         stack = adapt.finish(aws, STACK_NAME)
         assert checkout.setting("ConsumeDeliveryFunction", "BACKOFF_MAX_SECONDS") == "39600"
